@@ -1,0 +1,3 @@
+//! What Trainyard's programs have in common. Nothing here touches the network, a clock or a file.
+
+pub mod names;

@@ -1,0 +1,46 @@
+//! Names that users' manifests, clients and neighbouring controllers rely on.
+
+pub const GROUP: &str = "trainer.kubeflow.org";
+pub const API_VERSION: &str = "trainer.kubeflow.org/v1alpha1";
+
+/// The controller's field manager.
+pub const CONTROLLER_MANAGER: &str = "trainer";
+/// The gateway's field manager.
+pub const STATUS_MANAGER: &str = "trainer-status";
+
+/// The `spec.managedBy` of the jobs that are ours.
+pub const MANAGED_BY_US: &str = "trainer.kubeflow.org/trainjob-controller";
+pub const RUNTIME_FINALIZER: &str = "trainer.kubeflow.org/resource-in-use";
+
+pub mod label {
+    /// On a replicated job's template: its role in the TrainJob.
+    pub const ANCESTOR: &str = "trainer.kubeflow.org/trainjob-ancestor-step";
+    pub const SUPPORT: &str = "trainer.kubeflow.org/support";
+    pub const WEBHOOK_VALIDATION: &str = "trainer.kubeflow.org/webhook-validation";
+    /// On the ConfigMaps, Secrets and PodGroups of a job, so that the controller watches only those.
+    pub const JOB: &str = "trainyard/job";
+    /// On each gateway replica's Lease.
+    pub const GATEWAY_LEASE: &str = "trainyard/gateway-lease";
+
+    pub const JOBSET_NAME: &str = "jobset.sigs.k8s.io/jobset-name";
+    pub const REPLICATED_JOB: &str = "jobset.sigs.k8s.io/replicatedjob-name";
+    pub const COMPLETION_INDEX: &str = "batch.kubernetes.io/job-completion-index";
+}
+
+pub mod annotation {
+    pub const STALL_TIMEOUT: &str = "trainyard/stall-timeout";
+    pub const ON_STALL: &str = "trainyard/on-stall";
+    pub const MAX_RESTARTS: &str = "trainyard/max-restarts";
+    pub const TTL_AFTER_FINISHED: &str = "trainyard/ttl-after-finished";
+
+    /// On a gateway's Lease: each report that it received before this time, for a job with a stall timeout, is
+    /// stored or superseded.
+    pub const WRITTEN_UNTIL: &str = "trainyard/written-until";
+    /// On a gateway's Lease: the replica has stopped, and left no such report unwritten.
+    pub const FLUSHED: &str = "trainyard/flushed";
+}
+
+/// The audience of a job's status token. The status route is `/apis/` followed by it.
+pub fn status_audience(namespace: &str, job: &str) -> String {
+    format!("{API_VERSION}/namespaces/{namespace}/trainjobs/{job}/status")
+}
