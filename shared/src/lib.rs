@@ -1,3 +1,5 @@
 //! What Trainyard's programs have in common. Nothing here touches the network, a clock or a file.
 
+pub mod api;
+pub mod crd;
 pub mod names;

@@ -1,0 +1,15 @@
+//! The kinds of `trainer.kubeflow.org/v1alpha1`, and the JobSet that they become.
+//!
+//! Doc comments on these types are published: they are the descriptions in the CRDs and in `docs/api.md`.
+
+mod job;
+mod jobset;
+mod patch;
+mod runtime;
+mod status;
+
+pub use job::*;
+pub use jobset::*;
+pub use patch::*;
+pub use runtime::*;
+pub use status::*;

@@ -1,0 +1,95 @@
+//! The CustomResourceDefinitions, generated from the types in [`crate::api`].
+
+mod builtin;
+pub(crate) mod markers;
+mod reference;
+mod structural;
+
+pub use reference::reference;
+use serde_json::{Value, json};
+use structural::schema_of;
+
+use crate::api::{RuntimeSpec, TrainJobSpec, TrainJobStatus};
+use crate::names::GROUP;
+
+pub struct Crd {
+    pub kind: &'static str,
+    pub plural: String,
+    pub manifest: Value,
+}
+
+impl Crd {
+    /// The structural schema of a whole object of this kind.
+    pub fn schema(&self) -> &Value {
+        &self.manifest["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
+    }
+}
+
+pub fn all() -> [Crd; 3] {
+    [
+        train_job(),
+        runtime("TrainingRuntime", "Namespaced", "A blueprint for the TrainJobs of one namespace."),
+        runtime("ClusterTrainingRuntime", "Cluster", "A blueprint for TrainJobs in any namespace."),
+    ]
+}
+
+fn train_job() -> Crd {
+    let mut schema = root("A distributed training run.", schema_of::<TrainJobSpec>());
+    schema["properties"]["status"] = schema_of::<TrainJobStatus>();
+    schema["x-kubernetes-validations"] = json!([
+        {
+            "rule": "self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')",
+            "message": "metadata.name must be an RFC 1035 label: use a-z, 0-9 and '-', start with a letter, \
+                        and don't end with '-'",
+        },
+        { "rule": "size(self.metadata.name) <= 63", "message": "metadata.name is over 63 characters; shorten it" },
+    ]);
+    let column = |name: &str, kind: &str, path: &str, description: &str, priority: u8| json!({ "name": name, "type": kind, "jsonPath": path, "description": description, "priority": priority });
+    let version = json!({
+        "subresources": { "status": {} },
+        "additionalPrinterColumns": [
+            column("State", "string", ".status.phase", "The job's phase", 0),
+            column("Progress", "integer", ".status.trainerStatus.progressPercentage", "Percent done", 0),
+            column("ETA", "integer", ".status.trainerStatus.estimatedRemainingSeconds", "Seconds left", 0),
+            column("Reason", "string", ".status.reason", "The cause of the phase", 0),
+            column("Age", "date", ".metadata.creationTimestamp", "Time since creation", 0),
+            column("Runtime", "string", ".spec.runtimeRef.name", "The job's runtime", 1),
+            column("Message", "string", ".status.message", "The cause in full", 1),
+        ],
+    });
+    definition("TrainJob", "Namespaced", schema, version)
+}
+
+fn runtime(kind: &'static str, scope: &str, description: &str) -> Crd {
+    definition(kind, scope, root(description, schema_of::<RuntimeSpec>()), json!({}))
+}
+
+fn root(description: &str, spec: Value) -> Value {
+    json!({ "type": "object", "description": description, "properties": {
+        "apiVersion": { "type": "string" },
+        "kind": { "type": "string" },
+        "metadata": { "type": "object" },
+        "spec": spec,
+    } })
+}
+
+fn definition(kind: &'static str, scope: &str, schema: Value, mut version: Value) -> Crd {
+    let singular = kind.to_lowercase();
+    let plural = format!("{singular}s");
+    version["name"] = json!("v1alpha1");
+    version["served"] = json!(true);
+    version["storage"] = json!(true);
+    version["schema"] = json!({ "openAPIV3Schema": schema });
+    let manifest = json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": { "name": format!("{plural}.{GROUP}") },
+        "spec": {
+            "group": GROUP,
+            "scope": scope,
+            "names": { "kind": kind, "listKind": format!("{kind}List"), "singular": singular, "plural": plural },
+            "versions": [version],
+        },
+    });
+    Crd { kind, plural, manifest }
+}
