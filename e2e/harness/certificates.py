@@ -1,0 +1,89 @@
+"""A certificate authority for tests."""
+
+import ipaddress
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
+from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
+
+Key = ec.EllipticCurvePrivateKey | rsa.RSAPrivateKey
+LOOPBACK = ipaddress.ip_address("127.0.0.1")
+
+
+def new_key(use_rsa: bool = False) -> Key:
+    return rsa.generate_private_key(65537, 2048) if use_rsa else ec.generate_private_key(ec.SECP256R1())
+
+
+def key_pem(key: Key) -> bytes:
+    """RSA keys are PKCS#1, as Kubeflow Trainer writes them. Others are PKCS#8."""
+    formats = serialization.PrivateFormat
+    form = formats.TraditionalOpenSSL if isinstance(key, rsa.RSAPrivateKey) else formats.PKCS8
+    return key.private_bytes(serialization.Encoding.PEM, form, serialization.NoEncryption())
+
+
+@dataclass(frozen=True)
+class Leaf:
+    certificate: bytes
+    key: bytes
+
+    def write(self, folder: Path) -> Path:
+        """Writes `tls.crt` and `tls.key`, and returns the folder."""
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "tls.key").write_bytes(self.key)
+        (folder / "tls.crt").write_bytes(self.certificate)
+        return folder
+
+
+class Authority:
+    def __init__(self, name: str = "e2e-ca", use_rsa: bool = False) -> None:
+        self.key = new_key(use_rsa)
+        self._subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, name)])
+        usages = dict.fromkeys(["content_commitment", "key_encipherment", "data_encipherment", "key_agreement"], False)
+        usage = x509.KeyUsage(
+            digital_signature=True,
+            key_cert_sign=True,
+            crl_sign=True,
+            encipher_only=False,
+            decipher_only=False,
+            **usages,
+        )
+        builder = self._builder(self._subject, self.key, timedelta(days=3650)).add_extension(usage, critical=True)
+        self.pem = self._sign(builder.add_extension(x509.BasicConstraints(ca=True, path_length=None), critical=True))
+
+    def server(self, *names: str, lifetime: timedelta = timedelta(days=30)) -> Leaf:
+        """A certificate for `localhost`, 127.0.0.1 and the given DNS names."""
+        hosts = [x509.IPAddress(LOOPBACK), *(x509.DNSName(name) for name in ("localhost", *names))]
+        subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "localhost")])
+        return self._leaf(subject, x509.SubjectAlternativeName(hosts), lifetime)
+
+    def client(self, user: str, groups: Sequence[str]) -> Leaf:
+        parts = [(NameOID.COMMON_NAME, user), *((NameOID.ORGANIZATION_NAME, group) for group in groups)]
+        subject = x509.Name([x509.NameAttribute(*part) for part in parts])
+        return self._leaf(subject, x509.ExtendedKeyUsage([ExtendedKeyUsageOID.CLIENT_AUTH]), timedelta(days=30))
+
+    def _leaf(self, subject: x509.Name, purpose: x509.ExtensionType, lifetime: timedelta) -> Leaf:
+        key = new_key()
+        issuer = x509.AuthorityKeyIdentifier.from_issuer_public_key(self.key.public_key())
+        builder = self._builder(subject, key, lifetime).add_extension(purpose, False).add_extension(issuer, False)
+        return Leaf(self._sign(builder), key_pem(key))
+
+    def _builder(self, subject: x509.Name, key: Key, lifetime: timedelta) -> x509.CertificateBuilder:
+        now = datetime.now(UTC)
+        return (
+            x509.CertificateBuilder()
+            .issuer_name(self._subject)
+            .subject_name(subject)
+            .public_key(key.public_key())
+            .serial_number(x509.random_serial_number())
+            .not_valid_before(now - timedelta(minutes=5))
+            .not_valid_after(now + lifetime)
+            .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
+        )
+
+    def _sign(self, builder: x509.CertificateBuilder) -> bytes:
+        return builder.sign(self.key, hashes.SHA256()).public_bytes(serialization.Encoding.PEM)

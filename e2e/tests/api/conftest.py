@@ -1,0 +1,57 @@
+"""Tests against a real API server. Pods are stored but never run."""
+
+import pytest
+
+from harness import neighbours
+from harness.control_plane import ControlPlane
+from harness.servers import Controller, Gateway
+from harness.webhooks import trainer_webhooks
+
+
+@pytest.fixture(scope="session")
+def plane():
+    with ControlPlane() as plane:
+        yield plane
+
+
+@pytest.fixture
+def kube(plane):
+    """An administrator's client in a new namespace. Its jobs are deleted afterwards, to spare later servers."""
+    kube = plane.new_namespace()
+    yield kube
+    kube.delete_all("TrainJob")
+
+
+@pytest.fixture(scope="module")
+def controller(plane):
+    with Controller(plane) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def webhooks(plane, controller):
+    with trainer_webhooks(plane, controller.port):
+        yield
+
+
+@pytest.fixture(scope="module")
+def real_neighbours(plane):
+    with neighbours.running(plane):
+        yield
+
+
+@pytest.fixture(scope="module")
+def gateway(plane):
+    with Gateway(plane) as server:
+        yield server
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """Adds the end of the newest server logs to a failure."""
+    report = yield
+    if report.failed and (plane := item.funcargs.get("plane")):
+        logs = [log for role in ("controller", "gateway") for log in plane.folder.glob(f"{role}-*.log")]
+        for log in sorted(logs, key=lambda log: log.stat().st_mtime)[-3:]:
+            report.sections.append((log.name, log.read_text(errors="replace")[-3000:]))
+    return report
