@@ -1,1 +1,26 @@
+//! What both servers need to be a process. Nothing here knows about TrainJobs.
+//!
+//! A `main` calls [`run`], then [`Process::start`], and takes the rest from the [`Process`].
 
+mod certificate;
+mod client;
+mod flags;
+mod limiter;
+mod logs;
+mod metrics;
+mod probes;
+mod process;
+pub mod server;
+pub mod tls;
+pub mod watch;
+
+pub use self::{
+    certificate::Certificate,
+    client::ApiServer,
+    flags::Flags,
+    limiter::Limiter,
+    logs::LogFlags,
+    probes::{Condition, Readiness},
+    process::{Process, run},
+    server::Server,
+};

@@ -1,0 +1,113 @@
+//! Kubernetes clients with a budget and a deadline.
+//!
+//! The stack is ours because kube's own has neither, lacks `TCP_NODELAY`, and retries underneath any limiter.
+
+use std::{path::Path, time::Duration};
+
+use anyhow::Context;
+use bytes::Bytes;
+use http::{Method, Request, Response};
+use http_body_util::{BodyExt, Either, Full};
+use hyper::body::Incoming;
+use hyper_util::{
+    client::legacy::{self, connect::HttpConnector},
+    rt::{TokioExecutor, TokioTimer},
+};
+use kube::{
+    Client, Config,
+    client::{Body, ConfigExt},
+    config::{KubeConfigOptions, Kubeconfig},
+};
+use prometheus::{IntCounterVec, opts};
+use tower::{BoxError, ServiceBuilder, ServiceExt};
+
+use crate::Limiter;
+
+/// A page of a list may take as long as the API server allows it.
+const READ_DEADLINE: Duration = Duration::from_secs(65);
+const WRITE_DEADLINE: Duration = Duration::from_secs(30);
+
+/// The cluster's address and our credentials.
+#[derive(Clone)]
+pub struct ApiServer {
+    config: Config,
+    requests: IntCounterVec,
+}
+
+impl ApiServer {
+    /// Reads the credentials. It makes no request.
+    pub async fn connect(kubeconfig: Option<&Path>) -> anyhow::Result<Self> {
+        let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
+        let mut config = match kubeconfig {
+            Some(path) => from_file(path).await.with_context(|| format!("--kubeconfig {}", path.display()))?,
+            None => Config::infer().await.context("no cluster to use; run in a pod or pass --kubeconfig")?,
+        };
+        let program = std::env::current_exe().unwrap_or_default();
+        let agent = format!("{}/{}", program.file_name().unwrap_or_default().display(), env!("CARGO_PKG_VERSION"));
+        config.headers.extend(agent.parse().map(|agent| (http::header::USER_AGENT, agent)));
+
+        let help = "Requests to the API server, by status code and method.";
+        let requests = IntCounterVec::new(opts!("rest_client_requests_total", help), &["code", "method"])?;
+        // It fails only for a second ApiServer in one process, whose requests then go uncounted.
+        let _ = prometheus::register(Box::new(requests.clone()));
+        Ok(Self { config, requests })
+    }
+
+    /// A client with its own connections, each of whose requests first waits for `budget`. It never retries.
+    pub fn client(&self, budget: Option<Limiter>) -> anyhow::Result<Client> {
+        let mut tcp = HttpConnector::new();
+        tcp.enforce_http(false);
+        tcp.set_nodelay(true);
+        tcp.set_connect_timeout(Some(Duration::from_secs(10)));
+        // These notice within 30 s that a quiet watch's API server is gone.
+        tcp.set_keepalive(Some(Duration::from_secs(15)));
+        tcp.set_keepalive_interval(Some(Duration::from_secs(5)));
+        tcp.set_keepalive_retries(Some(3));
+        let tls = self.config.rustls_https_connector_with_connector(tcp).context("the cluster's certificates")?;
+        let pool = legacy::Client::builder(TokioExecutor::new()).pool_timer(TokioTimer::new()).build::<_, Body>(tls);
+
+        let requests = self.requests.clone();
+        let send = tower::service_fn(move |request: Request<Body>| {
+            let (pool, budget, requests) = (pool.clone(), budget.clone(), requests.clone());
+            async move {
+                if let Some(budget) = budget {
+                    budget.acquire().await;
+                }
+                let method = request.method().clone();
+                let response = within_deadline(request, |request| pool.request(request)).await;
+                let status = response.as_ref().ok().map(Response::status);
+                let code = status.as_ref().map_or("<error>", |status| status.as_str());
+                requests.with_label_values(&[code, method.as_str()]).inc();
+                response
+            }
+        });
+        let service = ServiceBuilder::new()
+            .layer(self.config.base_uri_layer())
+            .option_layer(self.config.auth_layer().context("the cluster's credentials")?)
+            .layer(self.config.extra_headers_layer()?)
+            .service(send.boxed_clone());
+        Ok(Client::new(service, &self.config.default_namespace))
+    }
+}
+
+async fn from_file(path: &Path) -> anyhow::Result<Config> {
+    Ok(Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &KubeConfigOptions::default()).await?)
+}
+
+/// The deadline covers the whole response, but only a watch's headers.
+async fn within_deadline(
+    request: Request<Body>,
+    send: impl FnOnce(Request<Body>) -> legacy::ResponseFuture,
+) -> Result<Response<Either<Full<Bytes>, Incoming>>, BoxError> {
+    let is_watch = request.uri().query().is_some_and(|query| query.split('&').any(|pair| pair == "watch=true"));
+    let deadline = if request.method() == Method::GET && !is_watch { READ_DEADLINE } else { WRITE_DEADLINE };
+    let response = send(request);
+    let exchange = async {
+        let (head, body) = response.await?.into_parts();
+        let body =
+            if is_watch { Either::Right(body) } else { Either::Left(Full::new(body.collect().await?.to_bytes())) };
+        Ok(Response::from_parts(head, body))
+    };
+    let late = |_| format!("the API server didn't answer within {} s", deadline.as_secs());
+    tokio::time::timeout(deadline, exchange).await.map_err(late)?
+}

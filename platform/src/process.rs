@@ -1,0 +1,125 @@
+//! A server's start and end.
+
+use std::{io::Write, process::ExitCode, sync::Arc};
+
+use actix_web::web::ServiceConfig;
+use rustls::ServerConfig;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+use trainyard_shared::config::Configuration;
+
+use crate::{ApiServer, Certificate, Condition, Flags, Readiness, Server, flags, metrics, probes, tls};
+
+/// The work is waiting for the API server, and a large node's 200 threads would only cost memory.
+const MOST_THREADS: usize = 4;
+
+/// Parses the command line and runs `main` on tokio. An error ends the process with one line on stderr.
+pub fn run<A: clap::Parser, F: Future<Output = anyhow::Result<()>>>(main: impl FnOnce(A) -> F) -> ExitCode {
+    let arguments = match flags::parse(std::env::args_os()) {
+        Ok(arguments) => arguments,
+        Err(help) if !help.use_stderr() => help.exit(),
+        Err(error) => {
+            let text = error.to_string();
+            let problem = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+            return fail(&format!("{problem}; see --help"), 2);
+        }
+    };
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    let runtime = match tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build() {
+        Ok(runtime) => runtime,
+        Err(error) => return fail(&error.to_string(), 1),
+    };
+    let outcome = runtime.block_on(main(arguments));
+    // Dropping it would wait for a name lookup that hangs.
+    runtime.shutdown_background();
+    outcome.map_or_else(|error| fail(&causes(&error), 1), |()| ExitCode::SUCCESS)
+}
+
+/// Many errors already quote their source.
+fn causes(error: &anyhow::Error) -> String {
+    let causes = error.chain().skip(1).map(ToString::to_string);
+    causes.fold(error.to_string(), |text, cause| if text.contains(&cause) { text } else { format!("{text}: {cause}") })
+}
+
+fn fail(problem: &str, code: u8) -> ExitCode {
+    let words: Vec<_> = problem.split(|c: char| c == ' ' || c.is_control()).filter(|word| !word.is_empty()).collect();
+    let _ = writeln!(std::io::stderr(), "error: {}", words.join(" "));
+    code.into()
+}
+
+#[derive(Clone)]
+pub struct Process {
+    pub config: Arc<Configuration>,
+    /// The namespace that this server runs in.
+    pub namespace: String,
+    /// The pod's name, or outside a cluster the host's.
+    pub pod_name: String,
+    pub api: ApiServer,
+    /// Served on every TLS listener. The process isn't ready until there is one.
+    pub certificate: Certificate,
+    pub readiness: Readiness,
+    /// Cancelled by SIGTERM or SIGINT, which also fails the readiness probe.
+    pub stopping: CancellationToken,
+    tls: Arc<ServerConfig>,
+    listening: Condition,
+}
+
+impl Process {
+    /// Checks the settings, and starts the logs, the signal handlers, the probes and `/metrics`.
+    pub async fn start(flags: &Flags) -> anyhow::Result<Self> {
+        let config = Arc::new(flags.configuration()?);
+        flags.logs.install();
+        let certificate = Certificate::default();
+        let tls = tls::server_config(&config.tls, flags.enable_http2, certificate.clone())?;
+        let api = ApiServer::connect(flags.kubeconfig.as_deref()).await?;
+        let stopping = on_signal()?;
+
+        let readiness = Readiness::default();
+        let listening = readiness.condition("listening");
+        let (loaded, signalled) = (certificate.clone(), stopping.clone());
+        readiness.require("certificate", move || loaded.expiry().is_some());
+        readiness.require("stopping", move || !signalled.is_cancelled());
+        probes::serve(&config.health, &readiness)?;
+        metrics::serve(&config.metrics, &tls, &certificate, &api)?;
+
+        let namespace = identity("POD_NAMESPACE", "/var/run/secrets/kubernetes.io/serviceaccount/namespace");
+        let namespace = namespace.unwrap_or_else(|| "kubeflow-system".into());
+        let pod_name = identity("POD_NAME", "/etc/hostname").unwrap_or_else(|| "trainyard".into());
+        Ok(Self { config, namespace, pod_name, api, certificate, readiness, stopping, tls, listening })
+    }
+
+    /// Starts the server's main TLS listener. The process may be ready from now on, so add conditions first.
+    pub fn serve(
+        &self,
+        host: &str,
+        port: u16,
+        workers: usize,
+        routes: impl Fn(&mut ServiceConfig) + Send + Sync + 'static,
+    ) -> anyhow::Result<Server> {
+        let server = Server::start(host, port, Some(self.tls.clone()), workers, routes)?;
+        self.listening.set(true);
+        tracing::info!(version = env!("CARGO_PKG_VERSION"), namespace = self.namespace, port, "listening");
+        Ok(server)
+    }
+}
+
+fn identity(variable: &str, file: &str) -> Option<String> {
+    let trimmed = |text: String| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
+    std::env::var(variable).ok().and_then(trimmed).or_else(|| std::fs::read_to_string(file).ok().and_then(trimmed))
+}
+
+/// The first signal asks for a clean stop. A second one ends the process at once.
+fn on_signal() -> std::io::Result<CancellationToken> {
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let stopping = CancellationToken::new();
+    let token = stopping.clone();
+    tokio::spawn(async move {
+        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+        tracing::info!("stopping");
+        token.cancel();
+        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+        tracing::warn!("stopping at once, on a second signal");
+        std::process::exit(1);
+    });
+    Ok(stopping)
+}

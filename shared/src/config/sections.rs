@@ -1,0 +1,184 @@
+//! The file's sections, each with its defaults.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::BindAddress;
+use crate::names::GROUP;
+
+/// Declares a strictly decoded struct, with each field's default beside it.
+macro_rules! section {
+    ($name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty = $default:expr,)* }) => {
+        #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+        #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+        pub struct $name { $($(#[$attribute])* pub $field: $type,)* }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($field: $default,)* }
+            }
+        }
+    };
+}
+
+section!(Health {
+    /// Where the probes are served, over plain HTTP. `0` turns them off.
+    #[schemars(with = "String")]
+    health_probe_bind_address: BindAddress = BindAddress::everywhere(8081),
+    /// The readiness probe's path.
+    readiness_endpoint_name: String = "readyz".into(),
+    /// The liveness probe's path.
+    liveness_endpoint_name: String = "healthz".into(),
+});
+
+section!(Metrics {
+    /// Where `/metrics` is served. `0` turns it off.
+    #[schemars(with = "String")]
+    bind_address: BindAddress = BindAddress::everywhere(8443),
+    /// Serve it over TLS, with the server's own certificate.
+    secure_serving: bool = true,
+    /// Scrapers need a bearer token whose user may `get` the non-resource URL `/metrics`. Needs `secureServing`.
+    auth: bool = false,
+});
+
+section!(ClientConnection {
+    /// Requests per second to the API server, apart from the gateway's status writes and token reviews.
+    qps: f64 = 50.0,
+    /// How many such requests may go at once after a quiet time.
+    burst: u32 = 100,
+});
+
+section!(Webhook {
+    /// The admission webhooks' port.
+    port: u16 = 9443,
+    /// The address to listen on. Empty means all.
+    host: String = String::new(),
+});
+
+section!(LeaderElection {
+    /// Reconcile only while holding the Lease. Every replica serves the webhooks.
+    leader_elect: bool = true,
+    /// The Lease's name. The default is Kubeflow Trainer's, so that it and Trainyard never lead at once.
+    resource_name: String = GROUP.into(),
+    /// The Lease's namespace. Empty means the controller's own.
+    resource_namespace: String = String::new(),
+    /// Only `leases` is supported.
+    resource_lock: String = "leases".into(),
+    /// How long a standby waits after the last renewal before it takes over.
+    #[serde(with = "text")]
+    #[schemars(with = "String")]
+    lease_duration: Duration = Duration::from_secs(15),
+    /// How long the leader goes on without a renewal. Must be less than `leaseDuration`.
+    #[serde(with = "text")]
+    #[schemars(with = "String")]
+    renew_deadline: Duration = Duration::from_secs(10),
+    /// The time between renewals. Must be less than `renewDeadline`.
+    #[serde(with = "text")]
+    #[schemars(with = "String")]
+    retry_period: Duration = Duration::from_secs(2),
+});
+
+pub(super) const DEFAULT_CONCURRENCY: [(&str, usize); 3] =
+    [("TrainJob", 5), ("TrainingRuntime", 1), ("ClusterTrainingRuntime", 1)];
+
+section!(Controller {
+    /// How many objects of each kind are reconciled at once. A kind that is left out keeps its default.
+    group_kind_concurrency: BTreeMap<String, usize> =
+        DEFAULT_CONCURRENCY.iter().map(|(kind, workers)| (format!("{kind}.{GROUP}"), *workers)).collect(),
+});
+
+impl Controller {
+    /// The number of workers for a kind such as `TrainJob`.
+    pub fn concurrency(&self, kind: &str) -> usize {
+        let default = DEFAULT_CONCURRENCY.iter().find(|(name, _)| *name == kind).map_or(1, |(_, workers)| *workers);
+        self.group_kind_concurrency.get(&format!("{kind}.{GROUP}")).copied().unwrap_or(default)
+    }
+}
+
+section!(CertManagement {
+    /// The controller makes and renews the certificates. When off, both servers read theirs from `--cert-dir`.
+    enable: bool = true,
+    /// The Service in front of the webhooks.
+    webhook_service_name: String = "kubeflow-trainer-controller-manager".into(),
+    /// The Secret with the CA and the webhooks' certificate.
+    webhook_secret_name: String = "kubeflow-trainer-webhook-cert".into(),
+    /// How long a serving certificate lasts. It is renewed after two thirds of that.
+    #[serde(with = "text")]
+    #[schemars(with = "String")]
+    leaf_lifetime: Duration = Duration::from_secs(720 * 3600),
+});
+
+section!(Jobs {
+    /// Delete a job this long after it finished, unless its `trainyard/ttl-after-finished` says otherwise.
+    #[serde(with = "optional_text")]
+    #[schemars(with = "Option<String>")]
+    ttl_after_finished: Option<Duration> = None,
+    /// Quote a failed container's last log lines in the job's status, which more people may read than its logs.
+    log_tail_in_status: bool = true,
+});
+
+section!(JobMetrics {
+    /// How many of a job's training metrics are exported.
+    max_series_per_job: usize = 16,
+    /// The limit on per-job series in all. `0` turns them off.
+    max_series: usize = 50_000,
+});
+
+section!(StatusServer {
+    /// The port to which training pods post their progress.
+    port: u16 = 10443,
+    /// Status writes per second, for each gateway replica.
+    qps: f64 = 5.0,
+    /// How many status writes may go at once after a quiet time.
+    burst: u32 = 10,
+    /// Status writes per second while a stopping replica flushes the reports that it holds.
+    #[serde(rename = "shutdownQPS")]
+    shutdown_qps: f64 = 100.0,
+    /// The largest report that is accepted.
+    max_body_bytes: usize = 65_536,
+    /// The Service in front of the gateway. Unset means `certManagement.webhookServiceName`.
+    service_name: Option<String> = None,
+    /// The Secret in which the controller keeps the gateway's certificate.
+    secret_name: String = "trainyard-gateway-cert".into(),
+    token_review: TokenReview = TokenReview::default(),
+});
+
+section!(TokenReview {
+    /// TokenReviews per second, for each gateway replica.
+    qps: f64 = 50.0,
+    /// How many TokenReviews may go at once after a quiet time.
+    burst: u32 = 100,
+});
+
+mod text {
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    use super::Duration;
+    use crate::duration;
+
+    pub fn serialize<S: Serializer>(value: &Duration, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&duration::format(*value))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+        let value = serde_json::Value::deserialize(deserializer)?;
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        duration::parse(&text).map_err(|error| D::Error::custom(format!("{value}: {error}")))
+    }
+}
+
+mod optional_text {
+    use serde::{Deserializer, Serialize, Serializer};
+
+    use super::Duration;
+
+    pub fn serialize<S: Serializer>(value: &Option<Duration>, serializer: S) -> Result<S::Ok, S::Error> {
+        value.map(crate::duration::format).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
+        super::text::deserialize(deserializer).map(Some)
+    }
+}

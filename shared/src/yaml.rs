@@ -1,0 +1,128 @@
+//! The one place where YAML is read and written. Everything passes through [`Value`], so that the YAML library is
+//! compiled for one type only.
+
+use serde_json::Value;
+
+/// One line, with the position and without an excerpt: manifests carry credentials.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+/// Reads YAML or JSON documents as kubectl does: by YAML 1.1's rules (`0644` is octal, `yes` is true), in UTF-8 or
+/// UTF-16, with or without a BOM. Empty documents are left out.
+pub fn documents(bytes: &[u8]) -> Result<Vec<Value>, Error> {
+    let text = decode(bytes)?;
+    // JSON objects may follow each other with no separator, as jq prints them, which is not YAML.
+    let json = text.trim_start().starts_with('{').then(|| serde_json::Deserializer::from_str(&text).into_iter());
+    let mut documents: Vec<Value> = match json.map(Iterator::collect) {
+        Some(Ok(documents)) => documents,
+        _ => serde_saphyr::from_str_multiple_with_options(&text, reading()).map_err(one_line)?,
+    };
+    documents.retain(|document| !document.is_null());
+    Ok(documents)
+}
+
+/// Reads exactly one document.
+pub fn document(bytes: &[u8]) -> Result<Value, Error> {
+    match <[Value; 1]>::try_from(documents(bytes)?) {
+        Ok([document]) => Ok(document),
+        Err(all) => Err(Error(format!("expected one YAML document, found {}", all.len()))),
+    }
+}
+
+/// Writes one document. Strings that a YAML 1.1 reader (Go's, PyYAML) would take for something else are quoted.
+pub fn to_string(value: &Value) -> Result<String, Error> {
+    // Folded lines are hard to grep and to diff.
+    let options = serde_saphyr::ser_options! { folded_wrap_chars: usize::MAX / 2 };
+    serde_saphyr::to_string_with_options(value, options).map_err(one_line)
+}
+
+fn reading() -> serde_saphyr::Options {
+    serde_saphyr::options! {
+        legacy_octal_numbers: true,
+        with_snippet: false,
+        emit_comments: false,
+        non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::AsString,
+        // The defaults are too small for `kubectl get -o yaml` of a busy cluster. The limits on aliases stay.
+        budget: serde_saphyr::budget! { max_documents: 100_000, max_nodes: 10_000_000, max_events: 40_000_000 },
+    }
+}
+
+/// Windows PowerShell's `>` writes UTF-16, and `cat` leaves a BOM wherever a file began.
+fn decode(bytes: &[u8]) -> Result<String, Error> {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let (pairs, odd) = bytes.as_chunks();
+        char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<_, _>>().ok().filter(|_| odd.is_empty())
+    };
+    let text: Option<String> = match bytes {
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        _ => String::from_utf8(bytes.to_vec()).ok(),
+    };
+    let text = text.ok_or_else(|| Error("not UTF-8 text; save the file as UTF-8".into()))?;
+    Ok(text.trim_start_matches('\u{FEFF}').replace("\n\u{FEFF}", "\n"))
+}
+
+fn one_line(error: impl ToString) -> Error {
+    Error(error.to_string().split_whitespace().collect::<Vec<_>>().join(" "))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn encodings_and_line_ends_make_no_difference() {
+        let text = "# note\na: |\n  é\n  y\n---\n---\nb: 1\n";
+        let windows = format!("\u{FEFF}{}", text.replace('\n', "\r\n"));
+        let little: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let big: Vec<u8> = windows.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        let joined = text.replace("b:", "\u{FEFF}b:");
+        for bytes in [text.as_bytes(), windows.as_bytes(), &little, &big, joined.as_bytes()] {
+            assert_eq!(documents(bytes).unwrap(), [json!({"a": "é\ny\n"}), json!({"b": 1})]);
+        }
+    }
+
+    #[test]
+    fn reads_scalars_as_kubectl_does() {
+        let read = document(b"{mode: 0644, flag: yes, word: 'yes', day: 2026-01-02, size: 1Gi, <<: {more: 1}, 8: x}");
+        let wanted =
+            json!({"mode": 420, "flag": true, "word": "yes", "day": "2026-01-02", "size": "1Gi", "more": 1, "8": "x"});
+        assert_eq!(read.unwrap(), wanted);
+    }
+
+    #[test]
+    fn reads_a_stream_of_json_objects() {
+        let read = documents(b"{\n\t\"a\": \"\\ud83d\\ude00\"}\n{\"b\": 2}").unwrap();
+        assert_eq!(read, [json!({"a": "😀"}), json!({"b": 2})]);
+    }
+
+    #[test]
+    fn errors_are_one_line_with_a_position_and_no_excerpt() {
+        let error = documents(b"password: hunter2\nlist: [1\n").unwrap_err().to_string();
+        assert!(error.contains("line") && !error.contains('\n') && !error.contains("hunter2"), "{error}");
+        assert!(documents(b"a: 1\na: 2").unwrap_err().to_string().contains("duplicate"));
+        assert!(documents(b"a: \xE9").unwrap_err().to_string().contains("UTF-8"));
+        assert!(documents("[".repeat(100_000).as_bytes()).is_err());
+    }
+
+    #[test]
+    fn quotes_strings_that_older_readers_would_retype() {
+        let words = ["yes", "on", "N", "1e3", "0755", "0x1F", "1_000", "1:30", "2026-01-02T03:04:05Z", "~", "=", "<<"];
+        for word in words {
+            let text = to_string(&json!({"k": word})).unwrap();
+            assert!(text.starts_with("k: \"") || text.starts_with("k: '"), "{text}");
+        }
+    }
+
+    proptest! {
+        #[test]
+        fn any_text_reads_back(text in "[ \n\r\ta-c0-9:#'\"|>\\\\é\u{85}\u{2028}\u{FEFF}\u{1b}.-]{0,24}") {
+            let value = json!({"list": [text, {"k": text}], "map": {text.clone(): 1}});
+            assert_eq!(document(to_string(&value).unwrap().as_bytes()).unwrap(), value);
+        }
+    }
+}
