@@ -1,0 +1,25 @@
+{{- /* One replicated job. The plugin of the framework tells its pods about each other. */ -}}
+apiVersion: trainer.kubeflow.org/v1alpha1
+kind: ClusterTrainingRuntime
+metadata:
+  name: {{ .name }}
+  labels:
+    trainer.kubeflow.org/framework: {{ .framework }}
+spec:
+  mlPolicy:
+    numNodes: 1
+    {{ .framework }}: {}
+  template:
+    spec:
+      replicatedJobs:
+        - name: node
+          template:
+            metadata:
+              labels:
+                trainer.kubeflow.org/trainjob-ancestor-step: trainer
+            spec:
+              template:
+                spec:
+                  containers:
+                    - name: node
+                      image: {{ get .images .framework | quote }}

@@ -1,0 +1,58 @@
+{{- $metrics := .Values.metrics }}
+{{- if $metrics.auth }}
+{{- if not $metrics.secureServing }}
+{{- fail "metrics.auth: scrapers would send their tokens in the clear; turn metrics.secureServing on" }}
+{{- end }}
+{{- include "trainyard.grant" (dict "root" . "component" "monitoring" "kind" "ClusterRole"
+  "name" "trainyard-metrics-reader" "rules" "- {nonResourceURLs: [/metrics], verbs: [get]}" "subjects" $metrics.readers) }}
+{{- end }}
+{{- if $metrics.serviceMonitor.enabled }}
+{{- range $name := list "controller" "gateway" }}
+---
+# The job label becomes the Service's name, which the alerts and the dashboard rely on.
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  name: trainyard-{{ $name }}
+  namespace: {{ $.Release.Namespace | quote }}
+  labels: {{- include "trainyard.labels" (list $ $name $metrics.serviceMonitor.labels) | nindent 4 }}
+spec:
+  selector:
+    matchLabels: {{- include "trainyard.selector" (list $ $name) | nindent 6 }}
+  endpoints:
+    - port: metrics
+      interval: {{ $metrics.serviceMonitor.interval }}
+      scheme: {{ ternary "https" "http" $metrics.secureServing }}
+      {{- if $metrics.secureServing }}
+      tlsConfig:
+        # Both servers' certificates have this name, and this Secret has the CA without its key.
+        serverName: {{ $.Values.webhook.serviceName }}.{{ $.Release.Namespace }}.svc
+        ca:
+          secret: {name: trainyard-gateway-cert, key: ca.crt}
+      {{- end }}
+      {{- if $metrics.auth }}
+      bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
+      {{- end }}
+{{- end }}
+{{- end }}
+{{- if $metrics.alerts.enabled }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: trainyard
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "trainyard.labels" (list . "monitoring" $metrics.alerts.labels) | nindent 4 }}
+spec: {{- .Files.Get "monitoring/alerts.yaml" | nindent 2 }}
+{{- end }}
+{{- if $metrics.dashboard.enabled }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: trainyard-dashboard
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "trainyard.labels" (list . "monitoring" $metrics.dashboard.labels) | nindent 4 }}
+data:
+  trainyard.json: | {{- .Files.Get "monitoring/dashboard.json" | nindent 4 }}
+{{- end }}

@@ -1,0 +1,55 @@
+# Generated from charts/trainyard by `make generate`. Don't edit.
+apiVersion: trainer.kubeflow.org/v1alpha1
+kind: ClusterTrainingRuntime
+metadata:
+  name: deepspeed-distributed
+  labels:
+    trainer.kubeflow.org/framework: deepspeed
+spec:
+  mlPolicy:
+    numNodes: 1
+    mpi:
+      mpiImplementation: OpenMPI
+      numProcPerNode: 1
+      runLauncherAsNode: true
+      sshAuthMountPath: /home/mpiuser/.ssh
+  template:
+    spec:
+      network:
+        publishNotReadyAddresses: true
+      # The workers' sshd never exits, so the launcher alone decides.
+      successPolicy:
+        operator: All
+        targetReplicatedJobs: [launcher]
+      replicatedJobs:
+        - name: node
+          template:
+            spec:
+              template:
+                spec:
+                  securityContext: {fsGroup: 1000}
+                  containers:
+                    - name: node
+                      image: "ghcr.io/kubeflow/trainer/deepspeed-runtime:v2.3.0"
+                      securityContext: {runAsUser: 1000}
+                      command: [/usr/sbin/sshd]
+                      args: [-De, -f, /home/mpiuser/.sshd_config]
+                      readinessProbe:
+                        initialDelaySeconds: 5
+                        tcpSocket: {port: 2222}
+        - name: launcher
+          # mpirun fails at once if a worker doesn't answer yet.
+          dependsOn:
+            - {name: node, status: Ready}
+          template:
+            metadata:
+              labels:
+                trainer.kubeflow.org/trainjob-ancestor-step: trainer
+            spec:
+              template:
+                spec:
+                  securityContext: {fsGroup: 1000}
+                  containers:
+                    - name: node
+                      image: "ghcr.io/kubeflow/trainer/deepspeed-runtime:v2.3.0"
+                      securityContext: {runAsUser: 1000}
