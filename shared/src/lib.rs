@@ -4,5 +4,7 @@ pub mod api;
 pub mod config;
 pub mod crd;
 pub mod duration;
+pub mod findings;
+pub mod health;
 pub mod names;
 pub mod yaml;

@@ -33,6 +33,11 @@ pub mod annotation {
     pub const MAX_RESTARTS: &str = "trainyard/max-restarts";
     pub const TTL_AFTER_FINISHED: &str = "trainyard/ttl-after-finished";
 
+    /// On a JobSet: a fingerprint of the runtime patches that it was built with.
+    pub const PATCHES: &str = "trainyard/patches";
+    /// On a JobSet: the last restart after a stall, and the Jobs that it replaces.
+    pub const RESTART: &str = "trainyard/restart";
+
     /// On a gateway's Lease: each report that it received before this time, for a job with a stall timeout, is
     /// stored or superseded.
     pub const WRITTEN_UNTIL: &str = "trainyard/written-until";
