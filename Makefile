@@ -1,0 +1,105 @@
+# `make` alone lists the targets. docs/testing.md explains them.
+
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+MAKEFLAGS += --no-print-directory
+
+export TRAINYARD_CACHE ?= $(HOME)/.cache/trainyard
+export PATH := $(TRAINYARD_CACHE)/bin:$(TRAINYARD_CACHE)/venv/bin:$(PATH)
+export PYTHONPATH := $(CURDIR)/e2e
+
+TOOLS := e2e/tools.sh
+PYTHON := $(TRAINYARD_CACHE)/venv/bin/python
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
+
+# Tests and the demo share the debug build with the unit tests, unless TRAINYARD_BINARIES names other binaries.
+ifndef TRAINYARD_BINARIES
+export TRAINYARD_BINARIES := $(TARGET)/debug
+BUILD := build
+endif
+
+MARKERS ?= not slow
+PYTEST = $(PYTHON) -m pytest -m '$(MARKERS)' --durations=10 $(ARGS)
+NODE := $(if $(TRAINYARD_OWN_CLUSTER),,node)
+CLUSTER_TOOLS := $(NODE) python control-plane helm jobset
+export TRAINYARD_CLUSTER
+
+CONTAINER_TOOL ?= docker
+REGISTRY ?= localhost
+TAG ?= $(shell sed -n 's/^appVersion: "\?\([^"]*\)"\?/\1/p' charts/trainyard/Chart.yaml)
+
+.PHONY: help build lint test-unit test-api test-cluster test test-all demo cluster-up cluster-down images push
+.PHONY: bench chaos generate
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{ printf "make %-13s %s\n", $$1, $$2 }'
+
+build: ## Debug builds of the binaries and the unit tests
+	cargo build --locked --workspace --all-targets
+
+lint: ## Formatting, linters, licences, and drift of generated files
+	$(TOOLS) python linters helm
+	cargo fmt --all --check
+	ruff check .
+	ruff format --check .
+	mypy
+	shellcheck .ci/run $$(git ls-files '*.sh')
+	$(if $(wildcard .github),actionlint)
+	helm lint --strict --quiet charts/trainyard
+	$(PYTHON) manifests/generate.py --check
+	$(if $(wildcard deny.toml),cargo-deny --locked check bans licenses sources)
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+
+test-unit: ## The Rust tests
+	$(TOOLS) linters
+	cargo test --locked --workspace
+
+test-api: $(BUILD) ## Tests against a real API server; no root needed
+	$(TOOLS) python linters control-plane helm prometheus jobset gang-crds
+	$(PYTEST) e2e/tests --ignore=e2e/tests/cluster
+
+test-cluster: $(BUILD) ## Tests with real pods
+	$(TOOLS) $(CLUSTER_TOOLS) prometheus kueue frameworks
+	$(if $(wildcard e2e/tests/cluster/test_*.py),$(PYTEST) e2e/tests/cluster)
+
+test: lint test-unit test-api test-cluster ## All four of the above
+
+test-all: ## The same, with the slow tests
+	$(MAKE) test MARKERS=
+
+demo: ## Train a two-node PyTorch job in a new cluster; KEEP=1 leaves the cluster up
+	$(TOOLS) $(CLUSTER_TOOLS) torch
+	$(if $(BUILD),$(MAKE) build)
+	$(PYTHON) -m demo $(if $(KEEP),--keep)
+
+cluster-up: ## Start a cluster with Trainyard in it, and leave it up
+	$(TOOLS) $(CLUSTER_TOOLS) torch
+	$(if $(BUILD),$(MAKE) build)
+	$(PYTHON) -m cluster up --install
+
+cluster-down: ## Remove that cluster
+	$(PYTHON) -m cluster down
+
+images: ## Build both images as REGISTRY/trainyard-*:TAG, with CONTAINER_TOOL
+	for server in controller gateway; do \
+	  $(CONTAINER_TOOL) build $(ARGS) --file Dockerfile.$$server --tag $(REGISTRY)/trainyard-$$server:$(TAG) .; \
+	done
+
+push: images ## Build and push them
+	for server in controller gateway; do $(CONTAINER_TOOL) push $(REGISTRY)/trainyard-$$server:$(TAG); done
+
+bench: export TRAINYARD_BINARIES := $(TARGET)/release
+bench: ## The benchmarks of docs/performance.md, on release builds
+	$(TOOLS) python control-plane jobset
+	cargo build --locked --release --workspace
+	$(PYTHON) -m benchmarks.gateway
+	$(PYTHON) -m benchmarks.controller
+
+chaos: $(BUILD) ## The seeded fault run
+	$(TOOLS) python control-plane jobset
+	$(PYTHON) -m chaos $(ARGS)
+
+generate: ## Rewrite the CRDs, the kustomize install and the reference tables
+	$(TOOLS) python linters helm
+	UPDATE_GENERATED=1 cargo test --locked --workspace
+	$(PYTHON) manifests/generate.py
