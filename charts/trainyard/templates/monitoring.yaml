@@ -21,6 +21,8 @@ spec:
     matchLabels: {{- include "trainyard.selector" (list $ $name) | nindent 6 }}
   endpoints:
     - port: metrics
+      # Otherwise a job's namespace label would give way to ours.
+      honorLabels: true
       interval: {{ $metrics.serviceMonitor.interval }}
       scheme: {{ ternary "https" "http" $metrics.secureServing }}
       {{- if $metrics.secureServing }}

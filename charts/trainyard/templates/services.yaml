@@ -1,3 +1,9 @@
+{{- range $key, $name := pick .Values.webhook "serviceName" "secretName" }}
+{{- if has $name (list "trainyard-controller" "trainyard-gateway" "trainyard-gateway-cert" "trainyard-ca") }}
+{{- fail (printf "webhook.%s: the chart uses the name %s for another object; choose another" $key $name) }}
+{{- end }}
+{{- end -}}
+
 # Jobs that Kubeflow Trainer started report to port 10443 of its webhook Service. So this one selects the pods of both
 # servers, and each port leads only to the pods that have a port of its target's name.
 apiVersion: v1

@@ -1,0 +1,131 @@
+"""What the chart renders from its values. These need Helm, but no cluster."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from harness import project
+from harness.helm import CHART, PROGRAMS, Helm, HelmError, pick
+
+EVERYTHING = yaml.safe_load((CHART / "ci/everything-values.yaml").read_text())
+
+
+def nested(path, value):
+    for key in reversed(path.split(".")):
+        value = {key: value}
+    return value
+
+
+def configuration(objects, server):
+    return yaml.safe_load(pick(objects, "ConfigMap", f"trainyard-{server}")["data"]["config.yaml"])
+
+
+def pod_template(objects, server):
+    return pick(objects, "Deployment", f"trainyard-{server}")["spec"]["template"]
+
+
+@pytest.mark.parametrize("values", [{}, EVERYTHING], ids=["default", "everything"])
+def test_helm_3_and_4_accept_the_chart_and_render_the_same(values):
+    for program in PROGRAMS:
+        Helm(program=program).run("lint", "--strict", "--kube-version=1.34.0", CHART, values=values)
+    assert Helm(program="helm3").render(values) == Helm().render(values)
+
+
+@pytest.mark.parametrize(
+    ("path", "value"),
+    [
+        ("replicas", 2),
+        ("gateway.qsp", 5),
+        ("gateway.qps", 0),
+        ("gateway.qps", "fast"),
+        ("controller.replicas", -1),
+        ("controller.image.digest", "abc"),
+        ("controller.logLevel", "loud"),
+        ("controller.podDisruptionBudget.maxUnavailable", "half"),
+        ("controller.podLabels.team", 7),
+        ("featureGates.Unknown", True),
+        ("jobs.ttlAfterFinished", "7 days"),
+        ("certificates.source", "vault"),
+        ("runtimes.install", ["tensorflow"]),
+        ("webhook.serviceName", "Not_A_Name"),
+        ("webhook.serviceName", "trainyard-gateway"),
+        ("webhook.secretName", "trainyard-gateway-cert"),
+        ("controller.config.webhook.port", 1234),
+        ("gateway.config.metrics.auth", True),
+    ],
+)
+def test_a_bad_value_is_refused_by_name(path, value):
+    with pytest.raises(HelmError, match=path.rpartition(".")[2]):
+        Helm().render(nested(path, value))
+
+
+@pytest.mark.parametrize(
+    ("values", "named"),
+    [
+        ({"metrics": {"auth": True, "secureServing": False}}, "metrics.secureServing"),
+        ({"metrics": {"readers": [{"kind": "ServiceAccount", "name": "prometheus"}]}}, "namespace"),
+        ({"certificates": {"issuerRef": {"kind": "ClusterIssuer"}}}, "name"),
+        ({"gateway": {"autoscaling": {"enabled": True, "minReplicas": 9}}}, "maxReplicas"),
+        ({"gateway": {"autoscaling": {"enabled": True}, "resources": {"requests": None}}}, "requests.cpu"),
+    ],
+)
+def test_values_that_need_another_are_refused_without_it(values, named):
+    with pytest.raises(HelmError, match=named):
+        Helm().render(values)
+
+
+def test_the_kustomize_install_and_the_table_of_values_follow_the_chart():
+    path = f"{project.tool('helm').parent}:{os.environ['PATH']}"
+    subprocess.run([sys.executable, project.ROOT / "manifests/generate.py", "--check"], env={"PATH": path}, check=True)
+
+    built = project.documents(subprocess.check_output([project.tool("kustomize"), "build", project.ROOT / "manifests"]))
+    rendered = Helm().render()
+    assert len(built) == len(rendered)
+    for wanted in rendered:
+        found = pick(built, wanted["kind"], wanted["metadata"]["name"])
+        for field in ("rules", "subjects", "webhooks"):
+            assert found.get(field) == wanted.get(field)
+        assert found.get("data", {}).keys() == wanted.get("data", {}).keys()
+
+
+def test_the_schema_offers_every_runtime_of_the_catalog():
+    schema = json.loads((CHART / "values.schema.json").read_text())
+    offered = schema["properties"]["runtimes"]["properties"]["install"]["items"]["enum"]
+    assert sorted(offered) == sorted(yaml.safe_load((CHART / "runtimes/catalog.yaml").read_text()))
+
+
+def test_no_release_holds_what_users_jobs_depend_on():
+    kinds = {item["kind"] for item in Helm().render(EVERYTHING)}
+    assert not kinds & {"CustomResourceDefinition", "ClusterTrainingRuntime", "Namespace", "Secret"}
+
+
+def test_the_gateway_has_two_replicas_of_20_qps_unless_it_scales_itself():
+    objects = Helm().render()
+    assert pick(objects, "Deployment", "trainyard-gateway")["spec"]["replicas"] == 2
+    assert configuration(objects, "gateway")["statusServer"]["qps"] == 20
+    assert "replicas" not in pick(Helm().render(EVERYTHING), "Deployment", "trainyard-gateway")["spec"]
+
+
+def test_a_setting_replaces_only_the_pods_that_read_it():
+    before = Helm().render()
+    after = Helm().render({"gateway": {"config": {"statusServer": {"maxBodyBytes": 2_000_000}}}})
+    assert repr(configuration(after, "gateway")["statusServer"]["maxBodyBytes"]) == "2000000"
+    assert pod_template(after, "gateway") != pod_template(before, "gateway")
+    assert pod_template(after, "controller") == pod_template(before, "controller")
+
+
+def test_false_in_the_configuration_wins_over_the_charts_true():
+    objects = Helm().render({"controller": {"config": {"leaderElection": {"leaderElect": False}}}})
+    assert configuration(objects, "controller")["leaderElection"]["leaderElect"] is False
+
+
+def test_users_labels_cannot_break_selectors():
+    taken = {"app.kubernetes.io/name": "mine", "team": "ml"}
+    objects = Helm().render({"commonLabels": taken, "gateway": {"podLabels": taken}})
+    labels = pod_template(objects, "gateway")["metadata"]["labels"]
+    assert labels["team"] == "ml"
+    assert pick(objects, "Service", "trainyard-gateway")["spec"]["selector"].items() <= labels.items()
