@@ -101,6 +101,9 @@ def value_rows(node: yaml.MappingNode, values: Object, lines: list[str], prefix:
 
 def values_page() -> dict[str, str]:
     text = (CHART / "values.yaml").read_text()
+    tree = yaml.compose(text)
+    if not isinstance(tree, yaml.MappingNode):
+        sys.exit("charts/trainyard/values.yaml is not a mapping")
     lines = [
         "# Chart values",
         "",
@@ -110,7 +113,7 @@ def values_page() -> dict[str, str]:
         "",
         "| Value | Default | Meaning |",
         "|---|---|---|",
-        *value_rows(yaml.compose(text), yaml.safe_load(text), text.splitlines()),
+        *value_rows(tree, yaml.safe_load(text), text.splitlines()),
     ]
     return {"docs/values.md": "\n".join(lines) + "\n"}
 
