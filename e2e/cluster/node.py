@@ -1,0 +1,103 @@
+"""The first process in the cluster's namespaces. When it ends, the kernel ends all others and drops their mounts."""
+
+import os
+import socket
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import yaml
+
+from cluster import components, sandbox
+from harness import wait
+from harness.kube import Kube
+
+
+class Node:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._names: dict[int, str] = {}
+
+    def start(self, component: Callable[[Path], list[str]]) -> None:
+        command = component(self._folder)
+        name = Path(command[0]).name
+        log = (os.POSIX_SPAWN_OPEN, 1, self._log(name), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+        pid = os.posix_spawnp(command[0], command, os.environ, file_actions=[log, (os.POSIX_SPAWN_DUP2, 1, 2)])
+        self._names[pid] = name
+
+    def reap(self, options: int = 0) -> None:
+        """Collects one ended process, such as an orphaned container shim. Exits if it was one of the components."""
+        pid, status = os.waitpid(-1, options)
+        if name := self._names.get(pid):
+            log = self._log(name).read_text(errors="replace")[-3000:]
+            raise SystemExit(f"{name} exited with code {os.waitstatus_to_exitcode(status)}:\n{log}")
+
+    def wait_for_api_server(self) -> None:
+        admin = Kube(self._folder / "super-admin.conf")
+
+        def ready() -> bool:
+            self.reap(os.WNOHANG)
+            return admin.http.get(f"{admin.url}/readyz", timeout=10).ok
+
+        wait.until(ready, "the API server", 300)
+
+    def _log(self, name: str) -> Path:
+        return self._folder / "log" / f"{name}.log"
+
+
+def relay(entrance: socket.socket) -> None:
+    """Joins each connection from the host to the API server."""
+
+    def copy(source: socket.socket, target: socket.socket) -> None:
+        target.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        with suppress(OSError):
+            while data := source.recv(65536):
+                target.sendall(data)
+        with suppress(OSError):
+            target.shutdown(socket.SHUT_RDWR)
+
+    def serve(client: socket.socket) -> None:
+        with client, socket.create_connection(("127.0.0.1", components.API_PORT)) as server:
+            replies = threading.Thread(target=copy, args=(server, client), daemon=True)
+            replies.start()
+            copy(client, server)
+            replies.join()
+
+    while True:
+        threading.Thread(target=serve, args=(entrance.accept()[0],), daemon=True).start()
+
+
+def publish_kubeconfig(folder: Path, port: int) -> None:
+    config = yaml.safe_load((folder / "super-admin.conf").read_text())
+    config["clusters"][0]["cluster"]["server"] = f"https://127.0.0.1:{port}"
+    draft = folder / "kubeconfig.new"
+    draft.touch(0o600)
+    draft.write_text(yaml.safe_dump(config))
+    draft.rename(folder / "kubeconfig")
+
+
+def main(folder: Path, entrance: socket.socket) -> None:
+    entrance.set_inheritable(False)
+    sandbox.furnish(folder)
+    (folder / "tmp").mkdir()
+    os.environ["TMPDIR"] = str(folder / "tmp")
+    node = Node(folder)
+    node.start(components.etcd)
+    node.start(components.containerd)
+    components.make_credentials(folder)
+    node.start(components.api_server)
+    node.wait_for_api_server()
+    for component in (components.kubelet, components.controller_manager, components.scheduler):
+        node.start(component)
+    node.start(components.proxy)
+    node.start(components.dns)
+    threading.Thread(target=relay, args=(entrance,), daemon=True).start()
+    publish_kubeconfig(folder, entrance.getsockname()[1])
+    while True:
+        node.reap()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), socket.socket(fileno=int(sys.argv[2])))

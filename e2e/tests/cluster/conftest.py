@@ -1,0 +1,93 @@
+"""Tests with real pods. docs/testing.md says which cluster they use."""
+
+import secrets
+from contextlib import suppress
+
+import pytest
+
+from cluster import addons, choice, images, local
+from harness.control_plane import SYSTEM_NAMESPACE
+from harness.kube import ApiError
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """The cluster that all tests share, with JobSet. Leave it as you found it."""
+    with choice.chosen() as cluster:
+        addons.install_jobset(cluster)
+        yield cluster
+
+
+@pytest.fixture(scope="module")
+def fresh_cluster():
+    """A local cluster of the module's own, with nothing installed."""
+    with local.running() as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="module")
+def trainyard(cluster):
+    """The chart, with its default values. The torch, JAX and XGBoost runtimes have `python_image`."""
+    addons.install_trainyard(cluster)
+
+
+@pytest.fixture(scope="module")
+def kueue(cluster, trainyard):
+    addons.install_kueue(cluster)
+
+
+@pytest.fixture(scope="session")
+def shell_image(cluster):
+    return cluster.load(images.shell())
+
+
+@pytest.fixture(scope="session")
+def python_image(cluster):
+    return addons.python_image(cluster)
+
+
+@pytest.fixture
+def kube(cluster):
+    """An administrator's client in a new namespace."""
+    kube = cluster.kube.within(f"test-{secrets.token_hex(4)}")
+    kube.create({"kind": "Namespace", "metadata": {"name": kube.namespace}})
+    kube.wait_for("ServiceAccount", "default")
+    yield kube
+    with suppress(ApiError):
+        kube.delete("Namespace", kube.namespace)
+
+
+@pytest.fixture
+def cli(cluster, kube):
+    """Runs `kubectl trainjob` in the test's namespace, and returns the finished process whatever its exit code."""
+    return lambda *arguments: cluster.run("kubectl", "trainjob", "-n", kube.namespace, *arguments, check=False)
+
+
+@pytest.fixture
+def claim(cluster, kube):
+    """The name of a PersistentVolumeClaim for a folder on the node, which outlives pods."""
+    size = {"storage": "1Gi"}
+    common = {"accessModes": ["ReadWriteOnce"], "storageClassName": ""}
+    folder = {"path": f"/var/lib/trainyard/{kube.namespace}", "type": "DirectoryOrCreate"}
+    owner = {"namespace": kube.namespace, "name": "data"}
+    volume = {**common, "capacity": size, "hostPath": folder, "claimRef": owner}
+    kube.create({"kind": "PersistentVolume", "metadata": {"name": kube.namespace}, "spec": volume})
+    wanted = {**common, "resources": {"requests": size}, "volumeName": kube.namespace}
+    kube.create({"kind": "PersistentVolumeClaim", "metadata": {"name": "data"}, "spec": wanted})
+    yield "data"
+    kube.delete("PersistentVolume", kube.namespace)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """Adds the namespace's pods, events and logs to a failure, and the servers' logs."""
+    report = yield
+    if report.failed and (cluster := item.funcargs.get("cluster")):
+        logs = ["logs", "--all-containers", "--prefix", "--ignore-errors", "--tail=30", "--selector=!none"]
+        commands = [["get", "pods", "--all-namespaces"], [*logs, f"--namespace={SYSTEM_NAMESPACE}"]]
+        if kube := item.funcargs.get("kube"):
+            commands += [[*command, f"--namespace={kube.namespace}"] for command in (["events"], logs)]
+        for command in commands:
+            done = cluster.run("kubectl", *command, check=False)
+            report.sections.append((f"kubectl {command[0]} {command[-1]}", (done.stdout + done.stderr)[-6000:]))
+    return report
