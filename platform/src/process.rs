@@ -1,6 +1,6 @@
 //! A server's start and end.
 
-use std::{io::Write, process::ExitCode, sync::Arc};
+use std::{io::Write, path::PathBuf, process::ExitCode, sync::Arc};
 
 use actix_web::web::ServiceConfig;
 use rustls::ServerConfig;
@@ -57,6 +57,8 @@ pub struct Process {
     pub api: ApiServer,
     /// Served on every TLS listener. The process isn't ready until there is one.
     pub certificate: Certificate,
+    /// The `--cert-dir`.
+    pub cert_dir: PathBuf,
     pub readiness: Readiness,
     /// Cancelled by SIGTERM or SIGINT, which also fails the readiness probe.
     pub stopping: CancellationToken,
@@ -85,7 +87,8 @@ impl Process {
         let namespace = identity("POD_NAMESPACE", "/var/run/secrets/kubernetes.io/serviceaccount/namespace");
         let namespace = namespace.unwrap_or_else(|| "kubeflow-system".into());
         let pod_name = identity("POD_NAME", "/etc/hostname").unwrap_or_else(|| "trainyard".into());
-        Ok(Self { config, namespace, pod_name, api, certificate, readiness, stopping, tls, listening })
+        let cert_dir = flags.cert_dir.clone();
+        Ok(Self { config, namespace, pod_name, api, certificate, cert_dir, readiness, stopping, tls, listening })
     }
 
     /// Starts the server's main TLS listener. The process may be ready from now on, so add conditions first.

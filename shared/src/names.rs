@@ -38,6 +38,9 @@ pub mod annotation {
     /// On a JobSet: the last restart after a stall, and the Jobs that it replaces.
     pub const RESTART: &str = "trainyard/restart";
 
+    /// On a runtime that the installer wrote: a fingerprint of its spec, by which an edit shows.
+    pub const INSTALLED: &str = "trainyard/installed";
+
     /// On a gateway's Lease: each report that it received before this time, for a job with a stall timeout, is
     /// stored or superseded.
     pub const WRITTEN_UNTIL: &str = "trainyard/written-until";

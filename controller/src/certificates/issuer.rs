@@ -1,0 +1,89 @@
+//! The long-lived CA. Times are Unix seconds.
+
+use std::time::Duration;
+
+use anyhow::{Context, anyhow, ensure};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use rcgen::{BasicConstraints, CertificateParams, DistinguishedName, DnType, IsCa, KeyPair, KeyUsagePurpose};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
+
+const DAY: i64 = 24 * 3600;
+const LIFETIME: i64 = 3650 * DAY;
+/// Certificates are valid from this long before they were made, for clients whose clocks are behind.
+pub const BACKDATING: i64 = 3600;
+
+pub struct Issuer {
+    /// What clients trust: the CA, and any other certificates that were stored beside it.
+    pub bundle: String,
+    pub key: String,
+    /// When a successor is due.
+    pub retires: i64,
+    pub expires: i64,
+    pub(super) signer: rcgen::Issuer<'static, KeyPair>,
+    certificate: CertificateDer<'static>,
+}
+
+impl Issuer {
+    /// RSA in PKCS#1 is the only kind of key that Kubeflow Trainer can take back.
+    pub fn generate(now: i64) -> anyhow::Result<Self> {
+        let key = KeyPair::generate_rsa_for(&rcgen::PKCS_RSA_SHA256, rcgen::RsaKeySize::_2048)?;
+        // A subject of its own lets clients tell it from its predecessor.
+        let mut params = parameters(&format!("trainyard-ca@{now}"), now, LIFETIME);
+        params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
+        params.key_usages = vec![KeyUsagePurpose::DigitalSignature, KeyUsagePurpose::KeyCertSign];
+        let certificate = params.self_signed(&key)?.pem();
+        Self::load(certificate.as_bytes(), pem("RSA PRIVATE KEY", &pkcs1(key.serialized_der())?).as_bytes(), now)
+    }
+
+    pub fn load(bundle: &[u8], key: &[u8], now: i64) -> anyhow::Result<Self> {
+        let der = PrivateKeyDer::from_pem_slice(key).map_err(|_| anyhow!("ca.key holds no PEM private key"))?;
+        let pair = KeyPair::try_from(&der).map_err(|_| anyhow!("ca.key is of an unsupported kind"))?;
+        for certificate in CertificateDer::pem_slice_iter(bundle).flatten() {
+            let Ok((_, parsed)) = x509_parser::parse_x509_certificate(&certificate) else { continue };
+            if parsed.public_key().subject_public_key.data != pair.public_key_raw() {
+                continue;
+            }
+            ensure!(parsed.is_ca(), "ca.crt is not a CA's certificate");
+            // Rcgen panics on these.
+            ensure!(parsed.subject().iter().all(|part| part.iter().next().is_some()), "ca.crt has a damaged subject");
+            let (starts, expires) = (parsed.validity().not_before.timestamp(), parsed.validity().not_after.timestamp());
+            ensure!(now < expires, "ca.crt has expired");
+            return Ok(Self {
+                bundle: String::from_utf8(bundle.into()).context("ca.crt is not text")?,
+                key: String::from_utf8(key.into()).context("ca.key is not text")?,
+                retires: expires - ((expires - starts) / 10).min(30 * DAY),
+                expires,
+                signer: rcgen::Issuer::from_ca_cert_der(&certificate, pair).context("ca.crt")?,
+                certificate,
+            });
+        }
+        Err(anyhow!("ca.crt holds no certificate for ca.key"))
+    }
+
+    /// Keeps the predecessor trusted, so that what it signed stays good until its renewal.
+    pub fn succeeding(mut self, predecessor: &Self) -> Self {
+        self.bundle.push_str(&pem("CERTIFICATE", &predecessor.certificate));
+        self
+    }
+}
+
+pub(super) fn parameters(common_name: &str, now: i64, lifetime: i64) -> CertificateParams {
+    // X.509 has no time after the year 9999.
+    let at = |time: i64| rcgen::date_time_ymd(1970, 1, 1) + Duration::from_secs(time.clamp(0, 253_402_300_799) as u64);
+    let mut params = CertificateParams::default();
+    params.distinguished_name = DistinguishedName::new();
+    params.distinguished_name.push(DnType::CommonName, common_name);
+    (params.not_before, params.not_after) = (at(now - BACKDATING), at(now.saturating_add(lifetime)));
+    params
+}
+
+/// PKCS#8 is a sequence of a version, an algorithm, and the PKCS#1 key.
+fn pkcs1(pkcs8: &[u8]) -> anyhow::Result<Vec<u8>> {
+    let (_, outer) = x509_parser::der_parser::parse_der(pkcs8)?;
+    Ok(outer.as_sequence()?.get(2).context("the new key is incomplete")?.as_slice()?.into())
+}
+
+fn pem(label: &str, der: &[u8]) -> String {
+    let lines: String = der.chunks(48).map(|line| BASE64_STANDARD.encode(line) + "\n").collect();
+    format!("-----BEGIN {label}-----\n{lines}-----END {label}-----\n")
+}

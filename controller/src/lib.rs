@@ -1,0 +1,5 @@
+//! The controller: turns TrainJobs into JobSets, and checks them at admission.
+
+pub mod certificates;
+pub mod election;
+pub mod install;
