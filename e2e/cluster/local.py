@@ -50,7 +50,7 @@ def running(name: str | None = None, keep: bool = False) -> Iterator[LocalCluste
         with _claimed(folder) as lock:
             process = subprocess.Popen(
                 [sys.executable, "-m", "cluster.supervisor", folder, *(["--keep"] if keep else [])],
-                env={"PATH": SYSTEM_PATH, "PYTHONPATH": project.ROOT / "e2e", "TRAINYARD_CACHE": project.CACHE},
+                env={"PATH": SYSTEM_PATH, "PYTHONPATH": f"{project.ROOT}/e2e", "TRAINYARD_CACHE": str(CLUSTERS.parent)},
                 cwd="/",
                 stdin=subprocess.PIPE,
                 stdout=log,
