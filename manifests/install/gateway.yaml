@@ -89,6 +89,7 @@ metadata:
     app.kubernetes.io/version: 0.1.0
 spec:
   replicas: 2
+  minReadySeconds: 3
   strategy:
     rollingUpdate:
       maxSurge: 1

@@ -35,6 +35,8 @@ spec:
   {{- if not (and $isGateway $.Values.gateway.autoscaling.enabled) }}
   replicas: {{ $server.replicas | int }}
   {{- end }}
+  # A Service reaches a new pod a moment after it is ready. Neither a rollout nor `helm --wait` may go on before that.
+  minReadySeconds: 3
   strategy:
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
   selector:

@@ -196,3 +196,19 @@ def test_users_roles_never_write_a_status_or_a_cluster_runtime(plane, team, role
     allowed = rights(user, team.namespace)
     assert {resource for resource, verbs in allowed.items() if verbs - {"get", "list", "watch"}} == writes
     assert user.within("kubeflow-system").get("ConfigMap", "kubeflow-trainer-public")["data"]
+
+
+def test_the_flow_schema_takes_the_gateways_status_writes_and_nothing_else(plane, team):
+    objects = Helm().render(EVERYTHING)
+    kinds = ("PriorityLevelConfiguration", "FlowSchema")
+    level, _ = (plane.kube.create(pick(objects, kind, "trainyard-gateway"))["metadata"]["uid"] for kind in kinds)
+    gateway = account(plane, "trainyard-gateway").within(team.namespace)
+
+    def level_of(method, name, **options):
+        return gateway.request(method, gateway.path("TrainJob", name), **options).headers[
+            "X-Kubernetes-PF-PriorityLevel-UID"
+        ]
+
+    merge = {"Content-Type": "application/merge-patch+json"}
+    wait.until(lambda: level_of("PATCH", "running/status", json={}, headers=merge) == level, "the low priority level")
+    assert level_of("GET", "running") != level
