@@ -67,11 +67,17 @@ def build(
     return image
 
 
-def buildah(scratch: Path) -> list[str]:
-    """A buildah whose storage is plain folders in `scratch`, and that shares nothing with the user's own."""
+def buildah(*arguments: str | Path, scratch: Path) -> None:
+    """Its storage is plain folders in `scratch`, and it leaves nothing elsewhere."""
     if not shutil.which("buildah"):
         raise RuntimeError("buildah is missing; install it (Debian: buildah)")
-    return ["buildah", f"--root={scratch}/storage", f"--runroot={scratch}/run", "--storage-driver=vfs"]
+    (scratch / "containers.conf").write_text(f'[network]\nnetwork_config_dir = "{scratch}/networks"\n')
+    # As root, it keeps a cache in /var/lib whatever its flags say.
+    hidden = os.geteuid() == 0 and not any(path.is_relative_to("/var/lib") for path in (ARCHIVES, scratch))
+    prefix = ["sh", "-c", 'mount --no-mtab --types=tmpfs tmpfs /var/lib && exec "$@"', "sh"] if hidden else []
+    storage = [f"--root={scratch}/storage", f"--runroot={scratch}/run", "--storage-driver=vfs"]
+    configured = ["env", f"CONTAINERS_CONF={scratch}/containers.conf"]
+    confined(*prefix, *configured, "buildah", *storage, *arguments, scratch=scratch)
 
 
 def confined(*command: str | Path, scratch: Path) -> None:
@@ -81,7 +87,7 @@ def confined(*command: str | Path, scratch: Path) -> None:
     env = {**os.environ, "TMPDIR": str(scratch), "PATH": f"{os.environ['PATH']}:/usr/sbin:/sbin"}
     done = subprocess.run([*prefix, *command], env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if done.returncode:
-        raise RuntimeError(f"{command[0]} failed:\n{done.stdout[-4000:]}")
+        raise RuntimeError(f"building an image failed:\n{done.stdout[-4000:]}")
 
 
 def libraries(programs: Iterable[Path]) -> dict[str, Path]:
@@ -94,8 +100,8 @@ def _export(image: Image, dockerfile: str, arguments: Mapping[str, str], scratch
     (scratch / "Dockerfile").write_text(dockerfile)
     flags = ["--isolation=chroot", "--format=docker", f"--file={scratch}/Dockerfile", f"--tag={image.name}"]
     flags += [f"--build-arg={key}={value}" for key, value in arguments.items()]
-    confined(*buildah(scratch), "build", *flags, scratch / "context", scratch=scratch)
-    confined(*buildah(scratch), "push", image.name, f"docker-archive:{scratch}/image.tar:{image.name}", scratch=scratch)
+    buildah("build", *flags, scratch / "context", scratch=scratch)
+    buildah("push", image.name, f"docker-archive:{scratch}/image.tar:{image.name}", scratch=scratch)
     (scratch / "image.tar").rename(image.archive)
 
 

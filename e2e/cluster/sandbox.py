@@ -33,7 +33,7 @@ BRIDGE_FILTER = Path("/proc/sys/net/bridge/bridge-nf-call-iptables")
 
 
 def furnish(folder: Path) -> None:
-    _require_isolation()
+    require_isolation()
     socket.sethostname(NODE_NAME)
     _replace_sys()
     _protect_files(folder)
@@ -42,7 +42,7 @@ def furnish(folder: Path) -> None:
     _make_network()
 
 
-def _require_isolation() -> None:
+def require_isolation() -> None:
     """Each later step would harm a host, so none runs until this process is seen to be alone."""
     facts = {
         "PID": os.getpid() == 1 and [p.name for p in Path("/proc").glob("[0-9]*")] == ["1"],

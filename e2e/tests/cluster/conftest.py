@@ -1,5 +1,6 @@
 """Tests with real pods. docs/testing.md says which cluster they use."""
 
+import os
 import secrets
 from contextlib import suppress
 
@@ -76,6 +77,13 @@ def claim(cluster, kube):
     kube.create({"kind": "PersistentVolumeClaim", "metadata": {"name": "data"}, "spec": wanted})
     yield "data"
     kube.delete("PersistentVolume", kube.namespace)
+
+
+def pytest_collection_modifyitems(config, items):
+    if os.environ.get("TRAINYARD_OWN_CLUSTER"):
+        left_out = [item for item in items if item.get_closest_marker("local") or "fresh_cluster" in item.fixturenames]
+        config.hook.pytest_deselected(items=left_out)
+        items[:] = [item for item in items if item not in left_out]
 
 
 @pytest.hookimpl(wrapper=True)
