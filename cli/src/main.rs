@@ -1,1 +1,85 @@
-fn main() {}
+//! `kubectl trainjob`. Each command is one module, with its arguments and a `run`.
+
+mod cluster;
+mod complete;
+mod follow;
+mod job;
+mod list;
+mod logs;
+mod pod;
+mod screen;
+mod suspend;
+mod watch;
+mod why;
+
+use std::{env, process::ExitCode};
+
+use clap::Parser;
+
+use crate::screen::output;
+
+/// The job failed, or a manifest would be refused.
+const NO: u8 = 1;
+/// There is no answer. Like clap's code for bad usage, it lets a script tell that from a failed job.
+const TROUBLE: u8 = 2;
+
+/// Lists, watches and explains TrainJobs
+#[derive(Parser)]
+#[command(name = "kubectl-trainjob", bin_name = "kubectl trainjob", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    connection: cluster::Connection,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Show jobs with their state and progress
+    #[command(visible_alias = "ls")]
+    List(list::Arguments),
+    /// Follow a job's progress and metrics, and exit with its outcome
+    Watch(watch::Arguments),
+    /// Explain a job's state, with the evidence and what to try
+    Why(why::Arguments),
+    /// Print the logs of all ranks
+    Logs(logs::Arguments),
+    /// Stop the pods of jobs, and keep the jobs
+    Suspend(suspend::Arguments),
+    /// Start suspended jobs again
+    Resume(suspend::Arguments),
+    /// Print a shell's completion script for kubectl-trainjob
+    Completion(complete::Arguments),
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
+    let outcome = if env::args_os().nth(1).is_some_and(|word| word == "__complete") {
+        complete::for_kubectl(env::args_os().skip(2).map(|word| word.to_string_lossy().into()).collect()).await
+    } else {
+        run(Arguments::parse()).await
+    };
+    outcome.unwrap_or_else(|error| {
+        if !error.is::<output::ReaderLeft>() {
+            output::note(format_args!("error: {}", output::causes(&error)));
+        }
+        TROUBLE.into()
+    })
+}
+
+async fn run(Arguments { command, connection }: Arguments) -> anyhow::Result<ExitCode> {
+    let done = match command {
+        Command::Watch(arguments) => return watch::run(&connection.open().await?, arguments).await,
+        Command::Suspend(arguments) => return suspend::run(&connection.open().await?, arguments, true).await,
+        Command::Resume(arguments) => return suspend::run(&connection.open().await?, arguments, false).await,
+        Command::List(arguments) => list::run(&connection.open().await?, arguments).await,
+        Command::Why(arguments) => why::run(&connection.open().await?, arguments).await,
+        Command::Logs(arguments) => logs::run(&connection.open().await?, arguments).await,
+        Command::Completion(arguments) => complete::script(arguments),
+    };
+    match done {
+        // As in `logs | head`, where the reader has all that it wants.
+        Err(error) if !error.is::<output::ReaderLeft>() => Err(error),
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}

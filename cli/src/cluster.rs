@@ -1,0 +1,154 @@
+//! Reaching the cluster as kubectl does. Objects stay JSON, so that `-o json` loses no field.
+
+use std::{path::PathBuf, time::Duration};
+
+use anyhow::{Context, anyhow};
+use kube::{
+    Client, Config,
+    api::{GetParams, ListParams, Patch, PatchParams},
+    config::{KubeConfigOptions, Kubeconfig},
+    core::Request,
+};
+use serde_json::Value;
+use trainyard_shared::{duration, names::API_VERSION};
+
+use crate::job::Job;
+
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Cluster")]
+pub struct Connection {
+    /// The namespace, instead of the context's
+    #[arg(short, long, global = true, value_parser = name)]
+    pub namespace: Option<String>,
+    /// The kubeconfig context to use
+    #[arg(long, global = true, value_name = "NAME")]
+    context: Option<String>,
+    /// The kubeconfig, instead of $KUBECONFIG or ~/.kube/config
+    #[arg(long, global = true, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// The user to impersonate
+    #[arg(long = "as", global = true, value_name = "USER")]
+    impersonate: Option<String>,
+    /// How long to wait for each answer; 0 is for ever
+    #[arg(long, global = true, value_name = "TIME", default_value = "30s", value_parser = duration::parse)]
+    request_timeout: Duration,
+}
+
+/// Names go into URLs and selectors as they are.
+pub fn name(text: &str) -> Result<String, &'static str> {
+    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || c == '.';
+    let valid = text.starts_with(|c: char| c.is_ascii_alphanumeric()) && text.chars().all(allowed);
+    if valid { Ok(text.into()) } else { Err("a name has only a-z, 0-9, '-' and '.'") }
+}
+
+impl Connection {
+    /// Reads the kubeconfig. It makes no request.
+    pub async fn open(&self) -> anyhow::Result<Cluster> {
+        let mut config = self.config().await?;
+        // Kube's own retries take minutes, in silence.
+        config.default_retry = false;
+        config.read_timeout = None;
+        config.auth_info.impersonate = self.impersonate.clone().or(config.auth_info.impersonate);
+        Ok(Cluster {
+            namespace: self.namespace.clone().unwrap_or_else(|| config.default_namespace.clone()),
+            server: config.cluster_url.authority().map(ToString::to_string).unwrap_or_default(),
+            timeout: if self.request_timeout.is_zero() { Duration::MAX } else { self.request_timeout },
+            client: Client::try_from(config).context("the kubeconfig can't be used")?,
+        })
+    }
+
+    pub async fn config(&self) -> anyhow::Result<Config> {
+        let file = match &self.kubeconfig {
+            Some(path) => Kubeconfig::read_from(path).context("--kubeconfig")?,
+            None => match Kubeconfig::read() {
+                Ok(file) => file,
+                Err(error) => {
+                    let own = Config::incluster().ok().filter(|_| self.context.is_none());
+                    return own.ok_or(error).context("no cluster to use; set KUBECONFIG or pass --kubeconfig");
+                }
+            },
+        };
+        let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
+        Ok(Config::from_custom_kubeconfig(file, &options).await?)
+    }
+}
+
+#[derive(Clone)]
+pub struct Cluster {
+    pub client: Client,
+    pub namespace: String,
+    server: String,
+    timeout: Duration,
+}
+
+/// One of our kinds. Without a namespace: a cluster-scoped kind, or all namespaces.
+pub fn trainer_api(plural: &str, namespace: Option<&str>) -> Request {
+    let scope = namespace.map(|namespace| format!("namespaces/{namespace}/")).unwrap_or_default();
+    Request::new(format!("/apis/{API_VERSION}/{scope}{plural}"))
+}
+
+impl Cluster {
+    pub fn jobs(&self) -> Request {
+        trainer_api("trainjobs", Some(&self.namespace))
+    }
+
+    pub fn core(&self, plural: &str) -> Request {
+        Request::new(format!("/api/v1/namespaces/{}/{plural}", self.namespace))
+    }
+
+    pub async fn job(&self, name: &str) -> anyhow::Result<Job> {
+        let found = self.get(&self.jobs(), name).await?;
+        Job::read(&found.with_context(|| format!("there is no TrainJob {name} in namespace {}", self.namespace))?)
+    }
+
+    pub async fn get(&self, kind: &Request, name: &str) -> anyhow::Result<Option<Value>> {
+        let request = self.client.request(kind.get(name, &GetParams::default())?);
+        self.answer(async {
+            match request.await {
+                Err(kube::Error::Api(status)) if status.reason == "NotFound" && status.details.is_some() => Ok(None),
+                answer => answer.map(Some),
+            }
+        })
+        .await
+    }
+
+    /// All pages, and the resource version from which to watch.
+    pub async fn list(&self, kind: &Request, selection: &ListParams) -> anyhow::Result<(Vec<Value>, String)> {
+        let (mut items, mut params) = (Vec::new(), selection.clone().limit(500));
+        loop {
+            let mut page: Value = self.answer(self.client.request(kind.list(&params)?)).await?;
+            if let Some(Value::Array(more)) = page.get_mut("items") {
+                items.append(more);
+            }
+            match page["metadata"]["continue"].as_str() {
+                Some(token) if !token.is_empty() => params = params.continue_token(token),
+                _ => return Ok((items, page["metadata"]["resourceVersion"].as_str().unwrap_or_default().into())),
+            }
+        }
+    }
+
+    pub async fn patch(&self, kind: &Request, name: &str, patch: Value) -> anyhow::Result<Value> {
+        let params = PatchParams { field_manager: Some("kubectl-trainjob".into()), ..PatchParams::default() };
+        self.answer(self.client.request(kind.patch(name, &params, &Patch::Merge(patch))?)).await
+    }
+
+    /// Bounds the wait for a request, and puts its error into users' words.
+    pub async fn answer<T>(&self, request: impl Future<Output = kube::Result<T>>) -> anyhow::Result<T> {
+        let late = |_| anyhow!("{} didn't answer within {}", self.server, duration::format(self.timeout));
+        tokio::time::timeout(self.timeout, request).await.map_err(late)?.map_err(|error| self.explain(error))
+    }
+
+    pub fn explain(&self, error: kube::Error) -> anyhow::Error {
+        match error {
+            kube::Error::Api(status) if status.code == 401 => anyhow!("{} refuses your credentials", self.server),
+            kube::Error::Api(status) if status.code == 404 && status.details.is_none() => {
+                anyhow!("{} has no TrainJob API; install Trainyard, or choose another --context", self.server)
+            }
+            kube::Error::Api(status) => anyhow!(status.message),
+            error @ (kube::Error::Service(_) | kube::Error::HyperError(_) | kube::Error::ReadEvents(_)) => {
+                anyhow!("can't reach {}: {}", self.server, anyhow::Error::from(error).root_cause())
+            }
+            error => error.into(),
+        }
+    }
+}

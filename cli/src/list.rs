@@ -1,0 +1,123 @@
+use console::measure_text_width;
+use k8s_openapi::jiff::Timestamp;
+use kube::api::ListParams;
+use serde_json::json;
+use trainyard_shared::{names::GROUP, yaml};
+
+use crate::{
+    cluster::{Cluster, trainer_api},
+    job::Job,
+    screen::{self, output, table, text},
+};
+
+const WIDEST_BAR: usize = 20;
+
+#[derive(Default, clap::Args)]
+pub struct Arguments {
+    /// List the jobs of all namespaces
+    #[arg(short = 'A', long)]
+    all_namespaces: bool,
+    /// Only jobs with these labels, such as team=vision
+    #[arg(short = 'l', long)]
+    selector: Option<String>,
+    /// More columns, or another format
+    #[arg(short, long, value_name = "FORMAT")]
+    output: Option<Format>,
+    /// Leave out the table's first line
+    #[arg(long)]
+    no_headers: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Wide,
+    Name,
+    Json,
+    Yaml,
+}
+
+pub async fn run(cluster: &Cluster, arguments: Arguments) -> anyhow::Result<()> {
+    let namespace = (!arguments.all_namespaces).then_some(cluster.namespace.as_str());
+    let selection = ListParams { label_selector: arguments.selector.clone(), ..ListParams::default() };
+    let (mut items, _) = cluster.list(&trainer_api("trainjobs", namespace), &selection).await?;
+    if let Some(format @ (Format::Json | Format::Yaml)) = arguments.output {
+        for metadata in items.iter_mut().filter_map(|item| item.get_mut("metadata")?.as_object_mut()) {
+            metadata.remove("managedFields");
+        }
+        let list = json!({"apiVersion": "v1", "kind": "List", "items": items});
+        return if format == Format::Json { output::json(&list) } else { output::write(yaml::to_string(&list)?) };
+    }
+    if items.is_empty() {
+        output::note(namespace.map_or("No TrainJobs found.".into(), |name| format!("No TrainJobs found in {name}.")));
+        return Ok(());
+    }
+    let unreadable = |error| output::note(format_args!("warning: {}", output::causes(&error)));
+    let jobs: Vec<Job> = items.iter().filter_map(|item| Job::read(item).map_err(unreadable).ok()).collect();
+    let lines = match arguments.output {
+        Some(Format::Name) => jobs.iter().map(|job| format!("trainjob.{GROUP}/{}", job.name)).collect(),
+        _ => fitted(&jobs, &arguments, screen::terminal().map(|size| size.columns), Timestamp::now()),
+    };
+    lines.iter().try_for_each(output::print)
+}
+
+/// The bars get the room that the other columns leave. A pipe gets none.
+fn fitted(jobs: &[Job], arguments: &Arguments, columns: Option<usize>, now: Timestamp) -> Vec<String> {
+    let with_bars = |width| table::lines(&rows(jobs, arguments, width, now));
+    let Some(columns) = columns else { return with_bars(0) };
+    let widest = with_bars(WIDEST_BAR).iter().map(|line| measure_text_width(line)).max().unwrap_or(0);
+    with_bars(Some(WIDEST_BAR.saturating_sub(widest.saturating_sub(columns))).filter(|bar| *bar >= 3).unwrap_or(0))
+}
+
+fn rows(jobs: &[Job], arguments: &Arguments, bar: usize, now: Timestamp) -> Vec<Vec<String>> {
+    let header = ["NAMESPACE", "NAME", "STATE", "PROGRESS", "ETA", "REASON", "AGE", "RESTARTS", "RUNTIME", "MESSAGE"];
+    let row = |job: &Job| {
+        let progress = job.percent.map(|percent| match bar {
+            0 => format!("{percent}%"),
+            _ => format!("{} {percent:>3}%", screen::bar(percent, bar, &job.style())),
+        });
+        [
+            job.namespace.clone(),
+            job.name.clone(),
+            job.style().apply_to(job.phase).to_string(),
+            progress.unwrap_or_default(),
+            job.eta.map(text::span).unwrap_or_default(),
+            job.reason.clone(),
+            text::since(job.created, now),
+            job.restarts.to_string(),
+            job.runtime.clone(),
+            text::line(&job.message),
+        ]
+        // With no empty cell, awk and cut count columns right.
+        .map(|cell| if cell.is_empty() { "-".into() } else { cell })
+    };
+    let shown = usize::from(!arguments.all_namespaces)..if arguments.output == Some(Format::Wide) { 10 } else { 7 };
+    let header = (!arguments.no_headers).then(|| header.map(String::from));
+    header.into_iter().chain(jobs.iter().map(row)).map(|cells| cells[shown.clone()].to_vec()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::job::tests::{job, now};
+
+    fn shown(columns: Option<usize>) -> String {
+        let report = |percent| json!({"progressPercentage": percent, "estimatedRemainingSeconds": 190});
+        let jobs = [
+            job("llama-fine-tune", json!({"phase": "Running", "reason": "Training", "trainerStatus": report(42)})),
+            job("mnist", json!({"phase": "Failed", "reason": "OutOfMemory", "trainerStatus": report(99)})),
+            job("new", json!({})),
+        ];
+        fitted(&jobs, &Arguments::default(), columns, now()).join("\n")
+    }
+
+    #[test]
+    fn bars_shrink_to_fit() {
+        insta::assert_snapshot!(shown(Some(70)));
+    }
+
+    #[test]
+    fn a_pipe_and_a_narrow_terminal_get_no_bars() {
+        assert_eq!(shown(Some(50)), shown(None));
+        insta::assert_snapshot!(shown(None));
+    }
+}

@@ -1,0 +1,134 @@
+//! `logs -f`: a reader for each container, as pods come and go.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::{HashMap, HashSet},
+    time::Duration,
+};
+
+use anyhow::ensure;
+use futures::{StreamExt, stream::FuturesUnordered};
+use serde_json::Value;
+
+use super::{Arguments, Cursor, Source};
+use crate::{
+    cluster::Cluster,
+    follow::{JobFollower, JobUpdate, Update, follow},
+    job::Job,
+    pod::Pod,
+    screen::output,
+};
+
+const PAUSE: Duration = Duration::from_secs(1);
+
+struct Following<'a> {
+    cluster: &'a Cluster,
+    job: &'a Job,
+    arguments: &'a Arguments,
+    /// By UID.
+    pods: RefCell<HashMap<String, Pod>>,
+    /// The pod's UID and the container of each reader that was ever started.
+    started: RefCell<HashSet<(String, String)>>,
+    job_is_over: Cell<bool>,
+}
+
+pub async fn run(cluster: &Cluster, job: &Job, arguments: &Arguments) -> anyhow::Result<()> {
+    let (pods, started, job_is_over) = Default::default();
+    let following = Following { cluster, job, arguments, pods, started, job_is_over };
+    let mut job_updates = JobFollower::start(cluster, job);
+    let mut pod_updates = follow(cluster, cluster.core("pods"), job.pod_selection());
+    let (mut readers, mut in_trouble) = (FuturesUnordered::new(), false);
+    while !following.job_is_over.get() || !readers.is_empty() {
+        let update = tokio::select! {
+            Some(read) = readers.next() => {
+                read?;
+                None
+            }
+            update = pod_updates.recv(), if !following.job_is_over.get() => update,
+            update = job_updates.next(), if !following.job_is_over.get() => match update? {
+                JobUpdate::Lost(problem) => {
+                    if !std::mem::replace(&mut in_trouble, true) {
+                        output::note(format_args!("warning: {problem}; retrying"));
+                    }
+                    None
+                }
+                JobUpdate::Now(job) if !job.phase.is_finished() => {
+                    in_trouble = false;
+                    None
+                }
+                // The pods' watch may be behind the job's, so look once more.
+                JobUpdate::Now(_) | JobUpdate::Gone => {
+                    following.job_is_over.set(true);
+                    Some(Update::Listed(cluster.list(&cluster.core("pods"), &job.pod_selection()).await?.0))
+                }
+            },
+        };
+        for source in update.map(|update| following.new_sources(update)).unwrap_or_default() {
+            readers.push(following.read(source));
+        }
+        let most = arguments.max_log_requests;
+        ensure!(
+            readers.len() <= most,
+            "over {most} containers to follow; choose with --step, or raise --max-log-requests"
+        );
+    }
+    Ok(())
+}
+
+impl Following<'_> {
+    fn new_sources(&self, update: Update) -> Vec<Source> {
+        let (mut pods, mut started) = (self.pods.borrow_mut(), self.started.borrow_mut());
+        let objects: Vec<Value> = match update {
+            Update::Listed(objects) => {
+                pods.clear();
+                objects
+            }
+            Update::Applied(object) => vec![object],
+            Update::Deleted(object) => {
+                pods.remove(object["metadata"]["uid"].as_str().unwrap_or_default());
+                Vec::new()
+            }
+            Update::Lost(_) => Vec::new(),
+        };
+        let changed = Pod::in_order(&objects, self.job);
+        let mut sources: Vec<_> = changed.iter().flat_map(|pod| Source::all_of(pod, self.arguments)).collect();
+        sources.retain(|source| started.insert((source.pod_uid.clone(), source.container.clone())));
+        pods.extend(changed.into_iter().map(|pod| (pod.uid.clone(), pod)));
+        sources
+    }
+
+    /// A log also ends when its connection drops, its file is rotated or its container restarts, so it is read again
+    /// until one read has begun after the container's end.
+    async fn read(&self, source: Source) -> anyhow::Result<()> {
+        let (mut cursor, mut warned) = (Cursor::default(), false);
+        while let Some(is_last) = self.has_ended(&source) {
+            let copied = source.copy(self.cluster, self.arguments, !is_last, &mut cursor).await;
+            if copied.is_err() || !is_last {
+                tokio::time::sleep(PAUSE).await;
+            }
+            match copied {
+                Err(error) if error.is::<output::ReaderLeft>() => return Err(error),
+                // That a deleted pod has no log is no news.
+                Err(error) if !warned && self.pods.borrow().get(&source.pod_uid).is_some_and(|pod| !pod.deleting) => {
+                    source.warn(&error);
+                    warned = true;
+                }
+                Err(_) => {}
+                Ok(()) => warned = false,
+            }
+            if is_last {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` once the pod is gone.
+    fn has_ended(&self, source: &Source) -> Option<bool> {
+        let pods = self.pods.borrow();
+        let pod = pods.get(&source.pod_uid)?;
+        let container = pod.containers().find(|container| container.name == source.container);
+        let exit_code = container.and_then(|container| Some(container.state.as_ref()?.terminated.as_ref()?.exit_code));
+        Some(self.job_is_over.get() || matches!(pod.phase(), "Succeeded" | "Failed") || exit_code == Some(0))
+    }
+}

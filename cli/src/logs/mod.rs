@@ -1,0 +1,73 @@
+mod cursor;
+mod following;
+mod source;
+
+use std::time::Duration;
+
+use anyhow::{bail, ensure};
+use trainyard_shared::duration;
+
+use self::{cursor::Cursor, source::Source};
+use crate::{cluster::Cluster, job, pod::Pod, screen::output};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The job
+    #[arg(value_parser = job::name)]
+    name: String,
+    /// Go on until the job ends, with the pods that start later too
+    #[arg(short, long)]
+    follow: bool,
+    /// Only these, such as node-0 or dataset-initializer
+    #[arg(long = "step", value_name = "STEP", value_delimiter = ',')]
+    steps: Vec<String>,
+    /// Only containers of this name
+    #[arg(short, long, value_name = "NAME")]
+    container: Option<String>,
+    /// Only the last lines of each container; -1 is all
+    #[arg(long, value_name = "LINES", allow_negative_numbers = true)]
+    tail: Option<i64>,
+    /// Only lines that are newer than this, such as 10m
+    #[arg(long, value_name = "TIME", value_parser = duration::parse)]
+    since: Option<Duration>,
+    /// Put its time before each line
+    #[arg(long)]
+    timestamps: bool,
+    /// What restarted containers wrote in their previous run
+    #[arg(short, long, conflicts_with = "follow")]
+    previous: bool,
+    /// The most containers to follow at once
+    #[arg(long, value_name = "COUNT", default_value = "200")]
+    max_log_requests: usize,
+}
+
+pub async fn run(cluster: &Cluster, arguments: Arguments) -> anyhow::Result<()> {
+    let job = cluster.job(&arguments.name).await?;
+    let (pods, _) = cluster.list(&cluster.core("pods"), &job.pod_selection()).await?;
+    if arguments.follow && !job.phase.is_finished() {
+        return following::run(cluster, &job, &arguments).await;
+    }
+    let (name, pods) = (&job.name, Pod::in_order(&pods, &job));
+    ensure!(!pods.is_empty(), "{name} is {} and has no pods; see `kubectl trainjob why {name}`", job.state());
+    let sources: Vec<_> = pods.iter().flat_map(|pod| Source::all_of(pod, &arguments)).collect();
+    if sources.is_empty() {
+        let all: Vec<_> =
+            pods.iter().flat_map(|pod| pod.containers().map(|c| format!("{}/{}", pod.step(), c.name))).collect();
+        let narrowed = !arguments.steps.is_empty() || arguments.container.is_some() || arguments.previous;
+        ensure!(narrowed && !all.is_empty(), "no container of {name} has started; see `kubectl trainjob why {name}`");
+        bail!("no such container has a log; {name} has {}", all[..all.len().min(8)].join(", "));
+    }
+    let mut unread = 0;
+    for source in &sources {
+        match source.copy(cluster, &arguments, false, &mut Cursor::default()).await {
+            Err(error) if error.is::<output::ReaderLeft>() => return Err(error),
+            Err(error) => {
+                source.warn(&error);
+                unread += 1;
+            }
+            Ok(()) => {}
+        }
+    }
+    ensure!(unread == 0, "{unread} of {} logs couldn't be read", sources.len());
+    Ok(())
+}

@@ -1,0 +1,47 @@
+//! `suspend` and `resume`.
+
+use std::process::ExitCode;
+
+use anyhow::{Context, ensure};
+use serde_json::json;
+use trainyard_shared::names::GROUP;
+
+use crate::{TROUBLE, cluster::Cluster, job, screen::output};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The jobs
+    #[arg(required = true, value_name = "NAME", value_parser = job::name)]
+    names: Vec<String>,
+}
+
+/// Like kubectl, it goes on to the other jobs after an error.
+pub async fn run(cluster: &Cluster, arguments: Arguments, suspend: bool) -> anyhow::Result<ExitCode> {
+    let mut code = ExitCode::SUCCESS;
+    for name in &arguments.names {
+        match set(cluster, name, suspend).await {
+            Ok(outcome) => output::print(format_args!("trainjob.{GROUP}/{name} {outcome}"))?,
+            Err(error) => {
+                output::note(format_args!("error: {}", output::causes(&error)));
+                code = TROUBLE.into();
+            }
+        }
+    }
+    Ok(code)
+}
+
+async fn set(cluster: &Cluster, name: &str, suspend: bool) -> anyhow::Result<&'static str> {
+    let job = cluster.job(name).await?;
+    ensure!(!job.phase.is_finished(), "{name} is {}, which is final; to run it again, submit a new job", job.phase);
+    if job.suspend == suspend {
+        return Ok(if suspend { "is already suspended" } else { "is not suspended" });
+    }
+    if job.in_kueue {
+        output::note(format_args!(
+            "warning: Kueue manages {name} and may undo this; set spec.active on its Workload instead"
+        ));
+    }
+    let patch = json!({"metadata": {"uid": job.uid}, "spec": {"suspend": suspend}});
+    cluster.patch(&cluster.jobs(), name, patch).await.with_context(|| name.to_owned())?;
+    Ok(if suspend { "suspended" } else { "resumed" })
+}

@@ -1,0 +1,147 @@
+//! The few pods and Events that say something. A job may have thousands with one cause.
+
+use std::collections::{BTreeMap, HashSet};
+
+use k8s_openapi::{
+    api::core::v1::{ContainerStateTerminated, ContainerStatus},
+    apimachinery::pkg::apis::meta::v1::Time,
+};
+use kube::api::ListParams;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::{
+    cluster::Cluster,
+    job::Job,
+    pod::Pod,
+    screen::{output, text},
+};
+
+const MOST_PODS: usize = 4;
+const MOST_EVENTS: usize = 6;
+const TAIL_LINES: usize = 6;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Evidence {
+    pub pod_summary: Option<String>,
+    pub pods: Vec<TroubledPod>,
+    pub events: Vec<Event>,
+    /// What couldn't be read, and why.
+    pub unavailable: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct TroubledPod {
+    pub name: String,
+    pub state: String,
+    pub detail: String,
+}
+
+#[derive(Serialize)]
+pub struct Event {
+    pub time: Time,
+    pub object: String,
+    pub reason: String,
+    pub message: String,
+}
+
+impl Evidence {
+    /// A user who may read only the job still gets its diagnosis.
+    pub async fn gather(cluster: &Cluster, job: &Job) -> Self {
+        let mut unavailable = Vec::new();
+        let mut list = async |plural: &str, selection: ListParams| {
+            let listed = cluster.list(&cluster.core(plural), &selection).await;
+            let note =
+                |error| unavailable.push(text::line(&format!("Can't read {plural}: {}", output::causes(&error))));
+            listed.map(|(items, _)| items).map_err(note).ok()
+        };
+        let pods = list("pods", job.pod_selection()).await.map(|pods| Pod::in_order(&pods, job));
+        let own = ListParams::default().fields(&format!("involvedObject.uid={},type=Normal", job.uid));
+        let mut events = list("events", ListParams::default().fields("type=Warning")).await;
+        if let Some(events) = &mut events {
+            events.extend(list("events", own).await.unwrap_or_default());
+        }
+        Self { unavailable, ..Self::of(job, pods.as_deref(), &events.unwrap_or_default()) }
+    }
+
+    pub fn of(job: &Job, pods: Option<&[Pod]>, events: &[Value]) -> Self {
+        let (pod_summary, pods) = (pods.map(summary), pods.unwrap_or_default());
+        Self { pod_summary, pods: troubled(job, pods), events: latest(job, pods, events), unavailable: Vec::new() }
+    }
+}
+
+fn summary(pods: &[Pod]) -> String {
+    let mut counts = BTreeMap::new();
+    for pod in pods {
+        *counts.entry(if pod.deleting { "Terminating" } else { pod.phase() }).or_insert(0) += 1;
+    }
+    let counts: Vec<_> = counts.iter().map(|(phase, count)| format!("{count} {}", text::line(phase))).collect();
+    if counts.is_empty() { "It has no pods now.".into() } else { format!("Pods: {}.", counts.join(", ")) }
+}
+
+/// One pod for each cause, and first the one that the diagnosis names.
+fn troubled(job: &Job, pods: &[Pod]) -> Vec<TroubledPod> {
+    let mut found: Vec<_> = pods.iter().filter_map(trouble).collect();
+    found.sort_by_key(|pod| job.message.find(&pod.name).unwrap_or(usize::MAX));
+    let mut causes = HashSet::new();
+    found.into_iter().filter(|pod| causes.insert((pod.state.clone(), pod.detail.clone()))).take(MOST_PODS).collect()
+}
+
+type Cause<'a> = (String, &'a Option<String>);
+
+fn trouble(pod: &Pod) -> Option<TroubledPod> {
+    let status = &pod.status;
+    let own = status.reason.clone().map(|reason| (reason, &status.message));
+    let unplaced = status.conditions.iter().flatten().find(|c| c.type_ == "PodScheduled" && c.status == "False");
+    let unplaced = unplaced.map(|condition| (condition.reason.clone().unwrap_or_default(), &condition.message));
+    let (state, detail) = own.or_else(|| pod.containers().find_map(container_trouble)).or(unplaced)?;
+    let lines: Vec<_> = text::lines(detail.as_deref().unwrap_or_default()).filter(|line| !line.is_empty()).collect();
+    let detail = lines[lines.len().saturating_sub(TAIL_LINES)..].join("\n");
+    Some(TroubledPod { name: pod.name.clone(), state: text::line(&state), detail })
+}
+
+fn container_trouble(container: &ContainerStatus) -> Option<Cause<'_>> {
+    let state = container.state.as_ref()?;
+    let ended: Option<&ContainerStateTerminated> =
+        state.terminated.as_ref().or(container.last_state.as_ref().and_then(|last| last.terminated.as_ref()));
+    if let Some(ended) = ended.filter(|ended| ended.exit_code != 0) {
+        let reason = ended.reason.as_deref().unwrap_or("Error");
+        return Some((
+            format!("container {} exited with code {} ({reason})", container.name, ended.exit_code),
+            &ended.message,
+        ));
+    }
+    let waiting = state.waiting.as_ref()?;
+    let reason = waiting.reason.as_deref().filter(|reason| *reason != "PodInitializing")?;
+    Some((format!("container {} waits ({reason})", container.name), &waiting.message))
+}
+
+/// The newest Event for each message, oldest first.
+fn latest(job: &Job, pods: &[Pod], events: &[Value]) -> Vec<Event> {
+    let uids: HashSet<_> = pods.iter().map(|pod| pod.uid.as_str()).chain([job.uid.as_str()]).collect();
+    let read = |event: &Value| {
+        let object = &event["involvedObject"];
+        let (kind, name) = (object["kind"].as_str()?, object["name"].as_str()?);
+        let times = [&event["series"]["lastObservedTime"], &event["lastTimestamp"], &event["eventTime"]];
+        let time = times.iter().find_map(|time| time.as_str()?.parse().ok()).filter(|time| *time >= job.created)?;
+        let ours = match kind {
+            "JobSet" => name == job.name,
+            "Job" => name.rsplit_once('-').is_some_and(|(stem, _)| {
+                job.replicated_jobs.iter().any(|replicated| stem == format!("{}-{replicated}", job.name))
+            }),
+            _ => uids.contains(object["uid"].as_str()?),
+        };
+        let field = |key: &str| text::line(event[key].as_str().unwrap_or_default());
+        let object = text::line(&format!("{kind} {name}"));
+        ours.then(|| Event { time: Time(time), object, reason: field("reason"), message: field("message") })
+    };
+    let mut events: Vec<_> = events.iter().filter_map(read).collect();
+    events.sort_by_key(|event| std::cmp::Reverse(event.time.0));
+    // The Event of the diagnosis itself adds nothing.
+    let mut seen = HashSet::from([(job.reason.clone(), text::line(&job.message))]);
+    events.retain(|event| seen.insert((event.reason.clone(), event.message.clone())));
+    events.truncate(MOST_EVENTS);
+    events.reverse();
+    events
+}

@@ -1,0 +1,163 @@
+//! The diagnosis is the controller's. This adds what the job's pods and Events show, and what to try.
+
+mod evidence;
+
+use console::style;
+use k8s_openapi::jiff::Timestamp;
+use serde::Serialize;
+use trainyard_shared::{
+    api::Phase,
+    health::{Options, Reason},
+};
+
+use self::evidence::Evidence;
+use crate::{
+    cluster::Cluster,
+    job::{self, Job},
+    screen::{self, output, text},
+};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The job
+    #[arg(value_parser = job::name)]
+    name: String,
+    /// Print the same as JSON
+    #[arg(short, long, value_name = "FORMAT", value_parser = ["json"])]
+    output: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Explanation {
+    name: String,
+    phase: Phase,
+    reason: String,
+    message: String,
+    meaning: String,
+    advice: String,
+    facts: Vec<String>,
+    #[serde(flatten)]
+    evidence: Evidence,
+}
+
+pub async fn run(cluster: &Cluster, arguments: Arguments) -> anyhow::Result<()> {
+    let job = cluster.job(&arguments.name).await?;
+    let now = Timestamp::now();
+    let explanation = explain(&job, Evidence::gather(cluster, &job).await, now);
+    if arguments.output.is_some() {
+        return output::json(&serde_json::to_value(explanation)?);
+    }
+    // A pipe gets whole sentences, for grep.
+    let width = screen::terminal().map_or(usize::MAX, |size| size.columns.min(120));
+    page(&job, &explanation, width, now).iter().try_for_each(output::print)
+}
+
+fn explain(job: &Job, evidence: Evidence, now: Timestamp) -> Explanation {
+    let (meaning, advice) = match (Reason::parse(&job.reason), &job.managed_by) {
+        (Some(reason), _) => (reason.meaning(), reason.advice()),
+        (None, Some(_)) => ("Another controller runs this job.", "Look at it in the cluster where its pods run."),
+        (None, None) if job.phase == Phase::Complete => (Reason::Completed.meaning(), Reason::Completed.advice()),
+        (None, None) if job.reason.is_empty() => (
+            "Trainyard's controller has written no diagnosis for this job.",
+            "If that lasts for more than a few seconds, ask your administrator whether trainyard-controller runs.",
+        ),
+        (None, None) => ("", "See `kubectl describe trainjob` and `kubectl trainjob logs`."),
+    };
+    Explanation {
+        name: job.name.clone(),
+        phase: job.phase,
+        reason: job.reason.clone(),
+        message: job.message.clone(),
+        meaning: meaning.into(),
+        advice: advice.into(),
+        facts: facts(job, now),
+        evidence,
+    }
+}
+
+fn facts(job: &Job, now: Timestamp) -> Vec<String> {
+    let times = [("Created", Some(job.created)), ("started", job.started), ("finished", job.finished)];
+    let times: Vec<_> =
+        times.iter().filter_map(|(verb, time)| Some(format!("{verb} {} ago", text::since((*time)?, now)))).collect();
+    let mut facts = vec![format!("{}, on runtime {}.", times.join(", "), job.runtime)];
+    let percent = job.percent.map(|percent| format!(", at {percent}%")).unwrap_or_default();
+    facts.extend(job.reported.map(|time| format!("Last report {} ago{percent}.", text::since(time, now))));
+    facts.extend((job.restarts > 0).then(|| format!("Restarts after a stall: {}.", job.restarts)));
+    facts.extend(job.managed_by.as_ref().map(|manager| format!("Managed by {manager}.")));
+    facts.extend(job.in_kueue.then(|| "Kueue decides when it runs.".into()));
+    let option = |key: &&str| job.annotations.get(*key).map(|value| format!("{key}={}", text::line(value)));
+    let options: Vec<_> = Options::KEYS.iter().filter_map(option).collect();
+    facts.extend((!options.is_empty()).then(|| options.join(" ")));
+    facts
+}
+
+fn page(job: &Job, explanation: &Explanation, width: usize, now: Timestamp) -> Vec<String> {
+    let indented = |text: &str, depth: usize| -> Vec<String> {
+        text::wrap(text, width.saturating_sub(depth + 1)).iter().map(|line| format!("{:depth$}{line}", "")).collect()
+    };
+    let mut lines = vec![format!("{} is {}", style(&job.name).bold(), job.style().apply_to(job.state()))];
+    lines.extend(indented(&explanation.meaning, 2));
+    let mut section = |title: &str, body: Vec<String>| {
+        if !body.is_empty() {
+            lines.extend([String::new(), style(title).bold().to_string()].into_iter().chain(body));
+        }
+    };
+    let Evidence { pod_summary, pods, events, unavailable } = &explanation.evidence;
+    section("Diagnosis", indented(&explanation.message, 2));
+    let facts = explanation.facts.iter().chain(pod_summary).chain(unavailable);
+    section("Evidence", facts.flat_map(|fact| indented(fact, 2)).collect());
+    let entry = |head: String, detail: &str| [indented(&head, 2), indented(detail, 4)].concat();
+    section("Pods", pods.iter().flat_map(|pod| entry(format!("{}: {}", pod.name, pod.state), &pod.detail)).collect());
+    let event = |event: &evidence::Event| {
+        entry(format!("{} ago, {}: {}", text::since(event.time.0, now), event.object, event.reason), &event.message)
+    };
+    section("Events", events.iter().flat_map(event).collect());
+    section("What to try", indented(&explanation.advice, 2));
+    lines
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::{
+        job::tests::{job, now},
+        pod::{Pod, tests::pod},
+    };
+
+    fn shown(job: &Job, pods: &[Value], events: &[Value]) -> String {
+        let evidence = Evidence::of(job, Some(&Pod::in_order(pods, job)), events);
+        page(job, &explain(job, evidence, now()), 80, now()).join("\n")
+    }
+
+    fn warning(kind: &str, name: &str, message: &str) -> Value {
+        let object = json!({"kind": kind, "name": name, "uid": name});
+        json!({"involvedObject": object, "reason": "FailedScheduling", "message": message, "lastTimestamp": "2030-01-01T00:09:00Z"})
+    }
+
+    #[test]
+    fn a_failed_rank_is_quoted_without_its_escapes() {
+        let message = "Pod mnist-node-0-1-x7k2p failed first: ValueError: no labels";
+        let job = job("mnist", json!({"phase": "Failed", "reason": "ContainerFailed", "message": message}));
+        let tail = "Traceback (most recent call last):\n  File \"train.py\", line 9\n\u{1b}[31mValueError\u{1b}[0m: no labels\n";
+        let ended = json!({"terminated": {"exitCode": 1, "reason": "Error", "message": tail}});
+        let failed = json!({"phase": "Failed", "containerStatuses": [{"name": "node", "state": ended}]});
+        insta::assert_snapshot!(shown(
+            &job,
+            &[pod("node", 0, json!({"phase": "Running"})), pod("node", 1, failed)],
+            &[]
+        ));
+    }
+
+    #[test]
+    fn a_thousand_pods_with_one_cause_take_a_few_lines() {
+        let cause = "0/3 nodes are available: 3 Insufficient nvidia.com/gpu.";
+        let job = job("mnist", json!({"phase": "Pending", "reason": "Unschedulable", "message": cause}));
+        let condition = json!({"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": cause});
+        let pods: Vec<_> = (0..1000).map(|index| pod("node", index, json!({"conditions": [condition]}))).collect();
+        let mut events: Vec<_> = (0..1000).map(|i| warning("Pod", &format!("mnist-node-0-{i}-x7k2p"), cause)).collect();
+        events.push(warning("Job", "mnist-2-node-0", "Another job's."));
+        insta::assert_snapshot!(shown(&job, &pods, &events));
+    }
+}
