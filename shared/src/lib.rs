@@ -7,4 +7,5 @@ pub mod duration;
 pub mod findings;
 pub mod health;
 pub mod names;
+pub mod report;
 pub mod yaml;

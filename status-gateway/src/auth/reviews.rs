@@ -1,0 +1,156 @@
+//! TokenReviews, within their budget. Only the API server knows whether a token's pod still exists.
+
+use std::{sync::Arc, time::Duration};
+
+use k8s_openapi::api::authentication::v1::TokenReviewStatus;
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep, timeout, timeout_at},
+};
+use trainyard_platform::Limiter;
+use trainyard_shared::config;
+
+use super::{Standing, Token, token::REVIEW_LIFETIME};
+use crate::{
+    api::Api,
+    job::JobKey,
+    metrics::{Metrics, Seldom},
+};
+
+/// How long a new token's report waits, so that a bad token gets its 403 at once.
+const NEW_TOKEN_WAIT: Duration = Duration::from_millis(250);
+/// How long a token waits whose signature couldn't be checked.
+const UNCHECKED_TOKEN_WAIT: Duration = Duration::from_secs(2);
+/// Before an arriving report asks again, after a review that gave no verdict.
+const RETRY_AFTER: Duration = Duration::from_secs(1);
+/// A write that would wait longer than this behind others gives its place to a job that needs no review.
+const LONGEST_LINE: Duration = Duration::from_secs(1);
+
+type Pending = watch::Receiver<()>;
+
+pub struct Reviews {
+    api: Api,
+    budget: Limiter,
+    settings: config::TokenReview,
+    metrics: Arc<Metrics>,
+    complaints: Seldom,
+}
+
+impl Reviews {
+    pub fn new(api: Api, settings: &config::TokenReview, metrics: Arc<Metrics>) -> Arc<Self> {
+        let budget = Limiter::new(settings.qps, settings.burst);
+        Arc::new(Self { api, budget, settings: settings.clone(), metrics, complaints: Seldom::default() })
+    }
+
+    /// Raises the budget to `qps`.
+    pub fn hurry(&self, qps: f64) {
+        self.budget.set_rate(qps.max(self.settings.qps), self.settings.burst);
+    }
+
+    /// Starts a review that is due, if there is budget to spare. Only a new token waits for it.
+    pub async fn on_arrival(self: &Arc<Self>, token: &Arc<Token>, now: Instant) {
+        let (is_new, is_due) = {
+            let history = token.history();
+            if !history.refused && history.passed.is_some_and(|passed| now <= passed + REVIEW_LIFETIME) {
+                return;
+            }
+            // A refusal is checked again too: an API server that can't reach etcd refuses good tokens the same way.
+            let pause = if history.refused { REVIEW_LIFETIME } else { RETRY_AFTER };
+            (history.passed.is_none() && !history.refused, history.asked.is_none_or(|asked| now >= asked + pause))
+        };
+        if let Some(mut pending) = self.join_or_start(token, || is_due && self.budget.try_acquire())
+            && is_new
+        {
+            let asked = token.history().asked.unwrap_or(now);
+            let _ = timeout_at(asked + NEW_TOKEN_WAIT, pending.changed()).await;
+        }
+    }
+
+    /// Waits for a verdict on a token that has nothing else to vouch for it.
+    pub async fn before_accepting(self: &Arc<Self>, token: &Arc<Token>, now: Instant) -> Standing {
+        let review = async {
+            while token.standing(now) == Standing::Unreviewed {
+                // Anyone can send these, so they never line up for the budget ahead of the writer.
+                match self.join_or_start(token, || self.budget.try_acquire()) {
+                    Some(mut pending) => return drop(pending.changed().await),
+                    None => sleep(self.budget.delay().max(Duration::from_millis(20))).await,
+                }
+            }
+        };
+        let _ = timeout(UNCHECKED_TOKEN_WAIT, review).await;
+        token.standing(now)
+    }
+
+    /// Goes ahead of the other reviews, which only take budget that nobody is waiting for.
+    pub async fn before_write(self: &Arc<Self>, token: &Arc<Token>, urgent: bool) {
+        let mut pending = self.join_or_start(token, || false);
+        let line = self.budget.delay().as_secs_f64() - 1.0 / self.settings.qps;
+        if pending.is_none() && (urgent || line <= LONGEST_LINE.as_secs_f64()) {
+            self.budget.acquire().await;
+            pending = self.join_or_start(token, || true);
+        }
+        if let Some(mut pending) = pending {
+            let _ = pending.changed().await;
+        }
+    }
+
+    fn join_or_start(self: &Arc<Self>, token: &Arc<Token>, may_start: impl FnOnce() -> bool) -> Option<Pending> {
+        let mut history = token.history();
+        if history.pending.is_none() && may_start() {
+            let (asked, (running, pending)) = (Instant::now(), watch::channel(()));
+            (history.asked, history.pending) = (Some(asked), Some(pending));
+            let (reviews, token) = (self.clone(), token.clone());
+            self.api.spawn(async move {
+                reviews.review(&token, asked).await;
+                token.history().pending = None;
+                drop(running);
+            });
+        }
+        history.pending.clone()
+    }
+
+    async fn review(&self, token: &Token, asked: Instant) {
+        let counters = &self.metrics.reviews;
+        match self.api.review(&token.text, &token.job.audience()).await {
+            Ok(review) => {
+                let passed = review.status.is_some_and(|status| vouches(&status, &token.job));
+                token.record_verdict(asked, passed);
+                if passed { &counters.passed } else { &counters.refused }.inc();
+            }
+            Err(error) => {
+                counters.failed.inc();
+                if self.complaints.is_due() {
+                    tracing::warn!(%error, "a TokenReview failed; reports that need one stay held");
+                }
+            }
+        }
+    }
+}
+
+/// An authenticator that knows nothing of audiences says yes without naming ours.
+fn vouches(status: &TokenReviewStatus, job: &JobKey) -> bool {
+    let account = format!("system:serviceaccount:{}:", job.parts().0);
+    status.authenticated == Some(true)
+        && status.audiences.as_ref().is_some_and(|audiences| audiences.contains(&job.audience()))
+        && status.user.as_ref().and_then(|user| user.username.as_ref()).is_some_and(|name| name.starts_with(&account))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_yes_must_name_the_audience_and_an_account_of_the_namespace() {
+        let job = JobKey::new("team", "job");
+        let verdict = |authenticated: Option<bool>, audience: &str, user: &str| {
+            let status = json!({"authenticated": authenticated, "audiences": [audience], "user": {"username": user}});
+            vouches(&serde_json::from_value(status).unwrap(), &job)
+        };
+        assert!(verdict(Some(true), &job.audience(), "system:serviceaccount:team:default"));
+        assert!(!verdict(None, &job.audience(), "system:serviceaccount:team:default"));
+        assert!(!verdict(Some(true), "https://kubernetes.default.svc", "system:serviceaccount:team:default"));
+        assert!(!verdict(Some(true), &job.audience(), "system:serviceaccount:team-2:default"));
+    }
+}

@@ -1,0 +1,80 @@
+//! A token that has been presented for one job, and what its reviews said.
+
+use std::time::Duration;
+
+use parking_lot::{Mutex, MutexGuard};
+use tokio::{sync::watch, time::Instant};
+
+use super::claims::Lifetime;
+use crate::job::JobKey;
+
+/// A review vouches for the reports that came before it, and for those up to this long after.
+pub const REVIEW_LIFETIME: Duration = Duration::from_secs(60);
+/// In seconds. The API servers that stamp the token and the job may have different clocks.
+const CLOCK_SKEW: i64 = 5;
+
+/// Whether a report may be written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    Reviewed,
+    Unreviewed,
+    Refused,
+}
+
+/// It has no `Debug`, so that it can't reach a log.
+pub struct Token {
+    pub(super) text: Box<str>,
+    pub job: JobKey,
+    pub(super) lifetime: Lifetime,
+    history: Mutex<History>,
+}
+
+#[derive(Default)]
+pub(super) struct History {
+    /// When the last review that passed was sent.
+    pub passed: Option<Instant>,
+    /// The last verdict was no.
+    pub refused: bool,
+    /// When the last review was sent.
+    pub asked: Option<Instant>,
+    /// Closes when the review that is under way ends.
+    pub pending: Option<watch::Receiver<()>>,
+}
+
+impl Token {
+    pub fn new(text: &str, job: JobKey, lifetime: Lifetime) -> Self {
+        Self { text: text.into(), job, lifetime, history: Mutex::default() }
+    }
+
+    pub fn standing(&self, received: Instant) -> Standing {
+        let history = self.history();
+        if history.passed.is_some_and(|passed| received <= passed + REVIEW_LIFETIME) {
+            Standing::Reviewed
+        } else if history.refused {
+            Standing::Refused
+        } else {
+            Standing::Unreviewed
+        }
+    }
+
+    pub fn is_refused(&self) -> bool {
+        self.history().refused
+    }
+
+    /// Whether it was issued for an earlier job of the same name.
+    pub fn predates(&self, job_created: i64) -> bool {
+        self.lifetime.issued.saturating_add(CLOCK_SKEW) < job_created
+    }
+
+    pub fn record_verdict(&self, asked: Instant, passed: bool) {
+        let mut history = self.history();
+        history.refused = !passed;
+        if passed {
+            history.passed = Some(asked);
+        }
+    }
+
+    pub(super) fn history(&self) -> MutexGuard<'_, History> {
+        self.history.lock()
+    }
+}

@@ -1,0 +1,146 @@
+//! The status route. With a known token and a known job, nothing in it waits for the API server.
+
+mod reply;
+
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
+
+use actix_web::{
+    HttpRequest, HttpResponse,
+    dev::{Payload, ServiceRequest, ServiceResponse, fn_service},
+    http::{ConnectionType, Method, header},
+    web::ServiceConfig,
+};
+use bytes::Bytes;
+use futures::FutureExt;
+use tokio::time::{Instant, timeout_at};
+use tokio_util::sync::CancellationToken;
+use trainyard_platform::server::{BodyError, read_body};
+use trainyard_shared::{
+    names::API_VERSION,
+    report::{Repairs, Report},
+};
+
+use self::reply::Error;
+use crate::{
+    auth::{Authenticator, Standing},
+    clock::{self, Arrivals},
+    job::Stamp,
+    jobs::Jobs,
+    metrics::Metrics,
+    queue::{Held, Queue},
+};
+
+/// A job's first 100% waits this long for its write, because its pod is about to exit and can't send another.
+const COMPLETION_WAIT: Duration = Duration::from_secs(2);
+
+pub struct Gateway {
+    pub auth: Arc<Authenticator>,
+    pub jobs: Arc<Jobs>,
+    pub queue: Arc<Queue>,
+    pub arrivals: Arc<Arrivals>,
+    pub metrics: Arc<Metrics>,
+    pub body_limit: usize,
+    pub stopping: CancellationToken,
+}
+
+impl Gateway {
+    pub fn routes(self) -> impl Fn(&mut ServiceConfig) + Send + Sync + 'static {
+        let gateway = Arc::new(self);
+        move |app| {
+            let gateway = gateway.clone();
+            app.default_service(fn_service(move |request: ServiceRequest| {
+                let gateway = gateway.clone();
+                async move {
+                    let (request, payload) = request.into_parts();
+                    let response = gateway.answer(&request, payload).await;
+                    Ok(ServiceResponse::new(request, response))
+                }
+            }));
+        }
+    }
+
+    async fn answer(&self, request: &HttpRequest, payload: Payload) -> HttpResponse {
+        let began = Instant::now();
+        let outcome = AssertUnwindSafe(self.accept(request, payload)).catch_unwind().await;
+        let outcome = outcome.unwrap_or(Err(Error::Internal));
+        if matches!(outcome, Err(Error::Busy | Error::Internal)) {
+            self.arrivals.turn_away();
+        }
+        // While we stop, this moves clients to another replica between two reports, rather than in the middle of one.
+        let close = matches!(outcome, Err(Error::Body(_))) || self.stopping.is_cancelled();
+        let mut response = outcome.unwrap_or_else(|error| error.response());
+        if close {
+            response.head_mut().set_connection_type(ConnectionType::Close);
+        }
+        self.metrics.count_request(response.status().as_u16());
+        self.metrics.latency.observe(began.elapsed().as_secs_f64());
+        response
+    }
+
+    /// The order of the checks is part of the protocol.
+    async fn accept(&self, request: &HttpRequest, mut payload: Payload) -> Result<HttpResponse, Error> {
+        let length = request.headers().get(header::CONTENT_LENGTH).and_then(|value| value.to_str().ok()?.parse().ok());
+        if length.is_some_and(|length: u64| length > self.body_limit as u64) {
+            return Err(Error::Body(BodyError::TooLarge));
+        }
+        let body = read_body(&mut payload, self.body_limit).await.map_err(Error::Body)?;
+        let job = job_of(request.path()).filter(|_| request.method() == Method::POST).ok_or(Error::NoSuchRoute)?;
+
+        let arrival = self.arrivals.arrive();
+        let now = arrival.moment;
+        let authorization = request.headers().get(header::AUTHORIZATION).ok_or(Error::Forbidden)?;
+        let token = self.auth.authenticate(authorization.as_bytes(), job, now).await?;
+        let created = self.jobs.created(&token.job).await;
+        if matches!(created, Ok(Some(created)) if token.predates(created)) {
+            return Err(Error::Forbidden);
+        }
+
+        let Some(mut report) = Report::parse(&body, clock::timestamp(now.wall)).map_err(Error::Invalid)? else {
+            return Ok(reply::accepted(Bytes::from_static(b"{}"), Repairs::default()));
+        };
+        created?.ok_or(Error::NoSuchJob)?;
+        if self.queue.is_full() {
+            report.shed_metrics();
+        }
+        let stamp = Stamp { observed: now.wall, complete: report.is_complete() };
+        // A copy of the exact size, because it may be held for long. The queue and the answer share it.
+        let json = Bytes::copy_from_slice(report.json.as_bytes());
+        let settled =
+            self.queue.offer(Held { json: json.clone(), stamp, received: now.instant, token: token.clone() })?;
+        drop(arrival);
+
+        if let Some(settled) = settled {
+            let _ = timeout_at(now.instant + COMPLETION_WAIT, settled).await;
+            if token.standing(now.instant) == Standing::Refused {
+                return Err(Error::Forbidden);
+            }
+        }
+        report.repairs.iter().for_each(|repair| self.metrics.repairs[repair as usize].inc());
+        Ok(reply::accepted(json, report.repairs))
+    }
+}
+
+/// The namespace and the name in a status route.
+fn job_of(path: &str) -> Option<(&str, &str)> {
+    let path = path.strip_prefix("/apis/")?.strip_prefix(API_VERSION)?.strip_prefix("/namespaces/")?;
+    let (namespace, rest) = path.split_once('/')?;
+    let name = rest.strip_prefix("trainjobs/")?.strip_suffix("/status")?;
+    (!namespace.is_empty() && !name.is_empty() && !name.contains('/')).then_some((namespace, name))
+}
+
+#[cfg(test)]
+mod tests {
+    use trainyard_shared::names::status_audience;
+
+    use super::*;
+
+    #[test]
+    fn the_route_is_exactly_the_audience() {
+        let path = |namespace, name| format!("/apis/{}", status_audience(namespace, name));
+        assert_eq!(job_of(&path("team", "status")), Some(("team", "status")));
+        for other in [path("", "job"), path("team", ""), path("team", "a/b"), path("a/b", "job"), path("a", "b") + "/"]
+        {
+            assert_eq!(job_of(&other), None, "{other}");
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! Every job, with the newest report for it that isn't stored yet.
+//!
+//! A job's version and its held reports change under one lock, so a write's precondition is always the version that
+//! the report was compared with. Nothing under that lock waits, and only a new list visits every job.
+
+mod claim;
+mod fairness;
+mod slot;
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use parking_lot::Mutex;
+use tokio::{
+    sync::{Notify, oneshot},
+    time::{Instant, sleep, timeout_at},
+};
+
+pub use self::{
+    claim::{Claim, Write},
+    fairness::Backlog,
+    slot::Held,
+};
+use self::{
+    fairness::{Class, Lines, Place},
+    slot::Slot,
+};
+use crate::{
+    job::{Job, JobKey},
+    metrics::Metrics,
+};
+
+/// Room for five metrics from each of 400,000 jobs.
+const MOST_BYTES: usize = 128 << 20;
+const MOST_LOSSES_LOGGED: usize = 100;
+
+pub enum Refusal {
+    NoSuchJob,
+    /// The token is older than the job.
+    EarlierJob,
+}
+
+pub struct Queue {
+    state: Mutex<State>,
+    line_changed: Notify,
+    metrics: Arc<Metrics>,
+}
+
+struct State {
+    /// Boxed, because a hash table is up to half empty.
+    slots: HashMap<JobKey, Box<Slot>>,
+    lines: Lines,
+    listing: u32,
+    flushing: bool,
+    random: fastrand::Rng,
+}
+
+impl Queue {
+    pub fn new(metrics: Arc<Metrics>, random: fastrand::Rng) -> Self {
+        let state = State { slots: HashMap::new(), lines: Lines::default(), listing: 0, flushing: false, random };
+        Self { state: Mutex::new(state), line_changed: Notify::new(), metrics }
+    }
+
+    /// Takes in a version of a job, from the watch or from a GET, in whatever order they come.
+    pub fn observe(&self, key: &JobKey, job: Job) {
+        let (state, now) = (&mut *self.state.lock(), Instant::now());
+        let listing = state.listing;
+        let known = state.slots.get(key);
+        // A new list is believed even when its versions are lower, as they are after etcd was restored.
+        if known.is_some_and(|slot| slot.listing == listing && job.is_older_than(&slot.job)) {
+            return;
+        }
+        if known.is_some_and(|slot| slot.job.uid == job.uid) {
+            self.change(state, key, |slot| {
+                slot.listing = listing;
+                slot.update(job, now, &self.metrics.dropped);
+            });
+            return;
+        }
+        self.remove(state, key);
+        if job.is_ours {
+            let jitter = Duration::from_millis(state.random.u64(..500));
+            state.slots.insert(key.clone(), Box::new(Slot::new(job, listing, jitter, now)));
+        }
+    }
+
+    pub fn forget(&self, key: &JobKey, uid: &str) {
+        let state = &mut *self.state.lock();
+        if state.slots.get(key).is_some_and(|slot| *slot.job.uid == *uid) {
+            self.remove(state, key);
+        }
+    }
+
+    pub fn begin_listing(&self) {
+        self.state.lock().listing += 1;
+    }
+
+    /// Forgets the jobs that haven't been seen since `begin_listing`.
+    pub fn end_listing(&self) {
+        let state = &mut *self.state.lock();
+        let unseen = state.slots.iter().filter(|(_, slot)| slot.listing != state.listing);
+        for key in unseen.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
+            self.remove(state, &key);
+        }
+    }
+
+    pub fn created(&self, key: &JobKey) -> Option<i64> {
+        self.state.lock().slots.get(key).map(|slot| slot.job.created)
+    }
+
+    /// Holds a report for its token's job. For the job's first 100%, the channel closes when it is no longer held.
+    pub fn offer(&self, report: Held) -> Result<Option<oneshot::Receiver<()>>, Refusal> {
+        let token = report.token.clone();
+        let held = self.change(&mut self.state.lock(), &token.job, |slot| {
+            if token.predates(slot.job.created) {
+                return Err(Refusal::EarlierJob);
+            }
+            Ok(slot.hold(report, &self.metrics.dropped))
+        });
+        held.unwrap_or(Err(Refusal::NoSuchJob))
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.state.lock().lines.bytes() >= MOST_BYTES
+    }
+
+    /// Waits until a job may be written. For one caller at a time.
+    pub async fn has_work(&self) {
+        loop {
+            let due = {
+                let state = &mut *self.state.lock();
+                self.promote(state);
+                if state.lines.has_ready() {
+                    return;
+                }
+                state.lines.later().next().map(|(due, _)| *due)
+            };
+            match due {
+                Some(due) => drop(timeout_at(due, self.line_changed.notified()).await),
+                None => self.line_changed.notified().await,
+            }
+        }
+    }
+
+    pub fn claim(self: &Arc<Self>) -> Option<Claim> {
+        let state = &mut *self.state.lock();
+        self.promote(state);
+        let job = state.lines.choose(state.flushing, &mut state.random)?;
+        let uid = self.change(state, &job, |slot| {
+            slot.claimed = true;
+            slot.job.uid.clone()
+        })?;
+        Some(Claim { queue: self.clone(), job, uid, succeeded: false })
+    }
+
+    /// From now on, priorities are strict and a job may be written as often as it needs.
+    pub fn begin_flush(&self) {
+        let state = &mut *self.state.lock();
+        state.flushing = true;
+        for key in state.lines.later().map(|(_, key)| key.clone()).collect::<Vec<_>>() {
+            self.change(state, &key, |_| ());
+        }
+    }
+
+    pub async fn emptied(&self) {
+        while self.backlog().jobs > 0 {
+            sleep(Duration::from_millis(20)).await;
+        }
+    }
+
+    /// Logs and counts the reports that the flush didn't reach.
+    pub fn abandon(&self) {
+        let state = self.state.lock();
+        let holding = state.slots.iter().filter(|(_, slot)| !slot.held().is_empty());
+        let mut lost: Vec<_> = holding.map(|(job, slot)| (slot.class(), job)).collect();
+        lost.sort_unstable();
+        self.metrics.dropped.shutdown.inc_by(lost.len() as u64);
+        for (class, job) in lost.iter().take(MOST_LOSSES_LOGGED) {
+            tracing::warn!(%job, complete = *class == Class::Completing, "a held report is lost");
+        }
+        match lost.len() {
+            0 => tracing::info!(lost = 0, "flushed"),
+            lost => tracing::error!(lost, "the flush ran out of time; raise statusServer.shutdownQPS or add replicas"),
+        }
+    }
+
+    pub fn backlog(&self) -> Backlog {
+        self.state.lock().lines.backlog()
+    }
+
+    pub fn known_jobs(&self) -> usize {
+        self.state.lock().slots.len()
+    }
+
+    /// The only way to change a slot, because it must then be filed again.
+    fn change<T>(&self, state: &mut State, key: &JobKey, change: impl FnOnce(&mut Slot) -> T) -> Option<T> {
+        let slot = state.slots.get_mut(key)?;
+        let result = change(slot);
+        let place = slot.wanted_place(Instant::now(), state.flushing);
+        if place.line != slot.place.line && place.line.is_some() {
+            self.line_changed.notify_one();
+        }
+        state.lines.refile(key, std::mem::replace(&mut slot.place, place), place);
+        Some(result)
+    }
+
+    fn remove(&self, state: &mut State, key: &JobKey) {
+        if let Some(slot) = state.slots.remove(key) {
+            state.lines.refile(key, slot.place, Place::default());
+            self.metrics.dropped.job_gone.inc_by(slot.held().len() as u64);
+        }
+    }
+
+    fn promote(&self, state: &mut State) {
+        let now = Instant::now();
+        let due = state.lines.later().take_while(|(due, _)| *due <= now);
+        for key in due.map(|(_, key)| key.clone()).collect::<Vec<_>>() {
+            self.change(state, &key, |_| ());
+        }
+    }
+}
