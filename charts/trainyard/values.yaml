@@ -126,7 +126,7 @@ gateway:
     startup: {periodSeconds: 2, timeoutSeconds: 3, failureThreshold: 90}
     liveness: {periodSeconds: 20, timeoutSeconds: 5, failureThreshold: 3}
     readiness: {periodSeconds: 3, timeoutSeconds: 3, failureThreshold: 3}
-  # -- Time to finish open requests and write the reports that are held.
+  # -- Time to finish open requests and write the reports that are held, which takes up to 28 s.
   terminationGracePeriodSeconds: 30
   podDisruptionBudget:
     # -- Make a PodDisruptionBudget.
