@@ -44,7 +44,7 @@ lint: ## Formatting, linters, licences, and drift of generated files
 	ruff format --check .
 	mypy
 	shellcheck .ci/run $$(git ls-files '*.sh')
-	$(if $(wildcard .github),actionlint)
+	actionlint
 	helm lint --strict --quiet charts/trainyard
 	$(PYTHON) manifests/generate.py --check
 	$(if $(wildcard deny.toml),cargo-deny --locked check bans licenses sources)
@@ -60,7 +60,7 @@ test-api: $(BUILD) ## Tests against a real API server; no root needed
 
 test-cluster: $(BUILD) ## Tests with real pods
 	$(TOOLS) $(CLUSTER_TOOLS) prometheus kueue frameworks
-	$(if $(wildcard e2e/tests/cluster/test_*.py),$(PYTEST) e2e/tests/cluster)
+	$(PYTEST) e2e/tests/cluster
 
 test: lint test-unit test-api test-cluster ## All four of the above
 

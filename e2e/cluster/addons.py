@@ -10,9 +10,9 @@ from cluster import images
 from cluster.access import Cluster
 from harness import build, project, wait
 from harness.control_plane import SYSTEM_NAMESPACE
+from harness.helm import CHART
 from harness.kube import ApiError, Object
 
-CHART = project.ROOT / "charts/trainyard"
 RELEASE = "trainyard"
 
 

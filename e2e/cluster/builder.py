@@ -67,7 +67,7 @@ def build(
     return image
 
 
-def buildah(*arguments: str | Path, scratch: Path) -> None:
+def buildah(*arguments: str | Path, scratch: Path) -> str:
     """Its storage is plain folders in `scratch`, and it leaves nothing elsewhere."""
     if not shutil.which("buildah"):
         raise RuntimeError("buildah is missing; install it (Debian: buildah)")
@@ -77,10 +77,10 @@ def buildah(*arguments: str | Path, scratch: Path) -> None:
     prefix = ["sh", "-c", 'mount --no-mtab --types=tmpfs tmpfs /var/lib && exec "$@"', "sh"] if hidden else []
     storage = [f"--root={scratch}/storage", f"--runroot={scratch}/run", "--storage-driver=vfs"]
     configured = ["env", f"CONTAINERS_CONF={scratch}/containers.conf"]
-    confined(*prefix, *configured, "buildah", *storage, *arguments, scratch=scratch)
+    return confined(*prefix, *configured, "buildah", *storage, *arguments, scratch=scratch)
 
 
-def confined(*command: str | Path, scratch: Path) -> None:
+def confined(*command: str | Path, scratch: Path) -> str:
     """Runs a program that mounts things. Its mounts and processes end with it, so `scratch` is safe to remove."""
     namespaces = ["unshare", "--mount", "--propagation=private", "--pid", "--mount-proc", "--fork", "--kill-child"]
     prefix = ["setpriv", "--pdeathsig=KILL", *namespaces] if os.geteuid() == 0 else []
@@ -88,6 +88,7 @@ def confined(*command: str | Path, scratch: Path) -> None:
     done = subprocess.run([*prefix, *command], env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if done.returncode:
         raise RuntimeError(f"building an image failed:\n{done.stdout[-4000:]}")
+    return done.stdout
 
 
 def libraries(programs: Iterable[Path]) -> dict[str, Path]:

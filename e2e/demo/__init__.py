@@ -1,0 +1,1 @@
+"""`make demo`: a two-node PyTorch job, submitted with the Kubeflow SDK to a real cluster."""
