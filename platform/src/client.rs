@@ -111,3 +111,37 @@ async fn within_deadline(
     let late = |_| format!("the API server didn't answer within {} s", deadline.as_secs());
     tokio::time::timeout(deadline, exchange).await.map_err(late)?
 }
+
+#[cfg(test)]
+mod tests {
+    use tokio::{io::AsyncWriteExt, net::TcpListener, time::Instant};
+
+    use super::*;
+
+    /// Its server answers one request with these bytes, and then says nothing more.
+    async fn client(answer: &'static str) -> Client {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let mut config = Config::new(format!("http://{}", listener.local_addr().unwrap()).parse().unwrap());
+        tokio::spawn(async move {
+            let (mut stream, _) = listener.accept().await.unwrap();
+            stream.readable().await.unwrap();
+            stream.write_all(answer.as_bytes()).await.unwrap();
+            // Only now, as a paused clock would run into the connect timeout.
+            tokio::time::pause();
+            std::future::pending::<()>().await;
+        });
+        let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
+        let requests = IntCounterVec::new(opts!("requests", "help"), &["code", "method"]).unwrap();
+        config.root_cert = Some(Vec::new());
+        ApiServer { config, requests }.client(None).unwrap()
+    }
+
+    #[tokio::test]
+    async fn a_response_that_breaks_off_runs_into_the_deadline() {
+        let client = client("HTTP/1.1 200 OK\r\ncontent-length: 9\r\n\r\n{").await;
+        let start = Instant::now();
+        let error = client.request_text(Request::patch("/job").body(Vec::new()).unwrap()).await.unwrap_err();
+        assert!(error.to_string().contains("didn't answer within 30 s"), "{error}");
+        assert!(start.elapsed() >= WRITE_DEADLINE);
+    }
+}

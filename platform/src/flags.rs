@@ -88,6 +88,14 @@ mod tests {
     }
 
     #[test]
+    fn the_manual_lists_every_flag() {
+        let manual = include_str!("../../docs/configuration.md");
+        for flag in <Args as clap::CommandFactory>::command().get_arguments().filter_map(clap::Arg::get_long) {
+            assert!(manual.contains(&format!("| `--{flag}")), "add --{flag} to docs/configuration.md");
+        }
+    }
+
+    #[test]
     fn repeated_gate_flags_add_up() {
         let flags = flags("server --feature-gates=TrainJobStatus=false --feature-gates RuntimeFinalizers=false");
         let gates = flags.configuration().unwrap().feature_gates;

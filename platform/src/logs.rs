@@ -102,7 +102,7 @@ impl Lines {
             TimeEncoding::Rfc3339nano => format!("{now:.9}").into(),
         };
         let fields = (!fields.is_empty()).then(|| Value::Object(fields).to_string());
-        match self.encoder {
+        let line = match self.encoder {
             Encoder::Json => {
                 let level = level.as_str().to_ascii_lowercase();
                 let rest = fields.map_or("}".into(), |object| object.replacen('{', ",", 1));
@@ -112,7 +112,9 @@ impl Lines {
                 let (time, rest) = (time.to_string(), fields.map(|object| format!("\t{object}")).unwrap_or_default());
                 format!("{}\t{level}\t{logger}\t{}{rest}\n", unquoted(&time), unquoted(&message))
             }
-        }
+        };
+        // JSON leaves these controls alone, and some terminals obey them.
+        line.replace(|c| ('\u{7f}'..='\u{9f}').contains(&c), "\u{FFFD}")
     }
 }
 
@@ -195,7 +197,7 @@ mod tests {
 
     #[test]
     fn users_text_cannot_forge_a_console_line() {
-        let line = line(Encoder::Console, TimeEncoding::Iso8601, json!({"message": "a\nb\u{1b}[2J"}));
-        assert_eq!(line, "2023-11-14T22:13:20.500Z\tINFO\there\ta\\nb\\u001b[2J\n");
+        let line = line(Encoder::Console, TimeEncoding::Iso8601, json!({"message": "a\nb\u{1b}[2J\u{9b}"}));
+        assert_eq!(line, "2023-11-14T22:13:20.500Z\tINFO\there\ta\\nb\\u001b[2J\u{FFFD}\n");
     }
 }

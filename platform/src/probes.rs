@@ -73,3 +73,19 @@ fn answer(path: &str, health: &Health, readiness: &Readiness) -> HttpResponse {
     let text = format!("not ready: {}\n", unmet.join(", "));
     HttpResponse::ServiceUnavailable().content_type(ContentType::plaintext()).body(text)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_readiness_waits_for_every_condition() {
+        let (health, readiness) = (Health::default(), Readiness::default());
+        let codes = || ["/readyz", "/healthz/", "/"].map(|path| answer(path, &health, &readiness).status().as_u16());
+        let (first, second) = (readiness.condition("first"), readiness.condition("second"));
+        first.set(true);
+        assert_eq!((codes(), readiness.unmet()), ([503, 200, 404], vec!["second"]));
+        second.set(true);
+        assert_eq!(codes(), [200, 200, 404]);
+    }
+}

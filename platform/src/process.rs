@@ -126,3 +126,14 @@ fn on_signal() -> std::io::Result<CancellationToken> {
     });
     Ok(stopping)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cause_that_is_already_quoted_is_not_repeated() {
+        let error = anyhow::anyhow!("refused").context("can't connect: refused").context("--kubeconfig");
+        assert_eq!(causes(&error), "--kubeconfig: can't connect: refused");
+    }
+}

@@ -87,6 +87,15 @@ mod tests {
     }
 
     #[test]
+    fn the_file_beats_the_flag_and_http1_is_always_offered() {
+        let (h2, h1) = (&b"h2"[..], &b"http/1.1"[..]);
+        assert_eq!(protocols(&[], false), [h1]);
+        assert_eq!(protocols(&[], true), [h2, h1]);
+        assert_eq!(protocols(&[Protocol::Http1], true), [h1]);
+        assert_eq!(protocols(&[Protocol::Http2], false), [h2, h1]);
+    }
+
+    #[test]
     fn naming_a_tls13_suite_turns_the_others_off() {
         assert_eq!(offered(&["TLS_AES_256_GCM_SHA384"]).unwrap(), ["TLS13_AES_256_GCM_SHA384"]);
     }

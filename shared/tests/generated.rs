@@ -2,7 +2,7 @@
 
 use std::{fs, io, path::Path};
 
-use trainyard_shared::{crd, yaml};
+use trainyard_shared::{config, crd, yaml};
 
 fn check(path: &str, wanted: &str) -> io::Result<()> {
     let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path);
@@ -25,4 +25,11 @@ fn crds_are_current() -> io::Result<()> {
 #[test]
 fn api_reference_is_current() -> io::Result<()> {
     check("docs/api.md", &crd::reference())
+}
+
+#[test]
+fn configuration_reference_is_current() -> io::Result<()> {
+    const MARK: &str = "<!-- `make generate` writes the rest of this page from shared/src/config. -->\n";
+    let (prose, _) = include_str!("../../docs/configuration.md").split_once(MARK).unwrap();
+    check("docs/configuration.md", &format!("{prose}{MARK}{}", config::reference()))
 }

@@ -4,6 +4,7 @@
 
 mod address;
 mod gates;
+mod reference;
 mod sections;
 #[cfg(test)]
 mod tests;
@@ -14,7 +15,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use self::{address::BindAddress, gates::FeatureGates, sections::*, tls::*};
+pub use self::{address::BindAddress, gates::FeatureGates, reference::reference, sections::*, tls::*};
 use crate::yaml;
 
 const HEADER: [(&str, &str); 2] = [("apiVersion", "config.trainer.kubeflow.org/v1alpha1"), ("kind", "Configuration")];

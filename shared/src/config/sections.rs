@@ -46,7 +46,7 @@ section!(Metrics {
 section!(ClientConnection {
     /// Requests per second to the API server, apart from the gateway's status writes and token reviews.
     qps: f64 = 50.0,
-    /// How many such requests may go at once after a quiet time.
+    /// How many requests may go at once after a quiet time.
     burst: u32 = 100,
 });
 
