@@ -3,3 +3,4 @@
 pub mod certificates;
 pub mod election;
 pub mod install;
+pub mod keys;

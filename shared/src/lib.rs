@@ -1,5 +1,6 @@
 //! What Trainyard's programs have in common. Nothing here touches the network, a clock or a file.
 
+pub mod admission;
 pub mod api;
 pub mod config;
 pub mod crd;
@@ -7,5 +8,9 @@ pub mod duration;
 pub mod findings;
 pub mod health;
 pub mod names;
+pub mod quantity;
+pub mod render;
 pub mod report;
+#[cfg(test)]
+mod testing;
 pub mod yaml;

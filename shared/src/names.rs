@@ -35,6 +35,8 @@ pub mod annotation {
 
     /// On a JobSet: a fingerprint of the runtime patches that it was built with.
     pub const PATCHES: &str = "trainyard/patches";
+    /// On a JobSet: which of its own labels and annotations those patches set, separated by commas.
+    pub const PATCHED_KEYS: &str = "trainyard/patched-keys";
     /// On a JobSet: the last restart after a stall, and the Jobs that it replaces.
     pub const RESTART: &str = "trainyard/restart";
 

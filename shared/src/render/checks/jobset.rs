@@ -1,0 +1,83 @@
+//! References within the JobSet, which JobSet's webhook would refuse after the job was admitted.
+
+use super::MAX_PODS;
+use crate::api::JobSetSpec;
+use crate::findings::Findings;
+use crate::render::draft::{Draft, step_field};
+use crate::render::pod::{Step, mounts};
+
+pub fn check(draft: &mut Draft) {
+    let (spec, findings) = (&draft.jobset.spec, &mut draft.findings);
+    if spec.replicated_jobs.is_empty() {
+        findings.error("the runtime's template.spec.replicatedJobs", "is empty, so there is nothing to run; add one");
+    }
+    // A count that came from the job has been reported under the job's field.
+    let reported = draft.overrides.num_nodes.is_some_and(|nodes| nodes > MAX_PODS);
+    for (index, step) in spec.replicated_jobs.iter().enumerate() {
+        let (field, earlier) = (step_field(&step.name), &spec.replicated_jobs[..index]);
+        let replicas = step.replicas.unwrap_or(1);
+        if step.count() > MAX_PODS && !reported {
+            findings.error(&field, format_args!("has {} pods in one Job; use at most {MAX_PODS}", step.count()));
+        }
+        if replicas < 0 || step.count().checked_mul(replicas).is_none() {
+            findings.error(&field, format_args!("can't have {replicas} replicas; use 1 or a few more"));
+        }
+        if earlier.iter().any(|other| other.name == step.name) {
+            findings.error(&field, "is there twice; rename one");
+        }
+        for missing in step.depends_on.iter().filter(|it| earlier.iter().all(|other| other.name != it.name)) {
+            let problem = format_args!("depends on {}, which must be a replicated job listed before it", missing.name);
+            findings.error(&field, problem);
+        }
+    }
+    check_targets(spec, findings);
+    check_coordinator(spec, findings);
+    check_claims(spec, findings);
+}
+
+fn check_targets(spec: &JobSetSpec, findings: &mut Findings) {
+    let success = spec.success_policy.iter().map(|policy| ("successPolicy", &policy.target_replicated_jobs));
+    let rules = spec.failure_policy.iter().flat_map(|policy| &policy.rules);
+    for (policy, targets) in success.chain(rules.map(|rule| ("failurePolicy", &rule.target_replicated_jobs))) {
+        for target in targets.iter().filter(|target| spec.replicated_jobs.iter().all(|step| step.name != **target)) {
+            let problem = format_args!("targets {target}, which is not a replicated job; correct the name");
+            findings.error(format_args!("the runtime's {policy}"), problem);
+        }
+    }
+}
+
+fn check_coordinator(spec: &JobSetSpec, findings: &mut Findings) {
+    let Some(coordinator) = &spec.coordinator else { return };
+    let (job, pod) = (coordinator.job_index.unwrap_or(0), coordinator.pod_index.unwrap_or(0));
+    let exists = spec.replicated_jobs.iter().any(|step| {
+        step.name == coordinator.replicated_job
+            && (0..step.replicas.unwrap_or(1).into()).contains(&job)
+            && (0..step.count().into()).contains(&pod)
+    });
+    if !exists {
+        let name = &coordinator.replicated_job;
+        let problem = format_args!("this job has no pod {pod} in Job {job} of {name}; correct it, or use more nodes");
+        findings.error("the runtime's coordinator", problem);
+    }
+}
+
+fn check_claims(spec: &JobSetSpec, findings: &mut Findings) {
+    for claim in claim_names(spec) {
+        let field = format!("the runtime's volumeClaimPolicies[{claim}]");
+        let steps = || spec.replicated_jobs.iter();
+        if !steps().flat_map(Step::all_containers).flat_map(mounts).any(|mount| mount.name == claim) {
+            findings.error(&field, "no container mounts it; add a volumeMount of that name, or remove the claim");
+        }
+        for step in steps().filter(|step| step.volumes().iter().any(|volume| volume.name == claim)) {
+            let problem =
+                format_args!("replicated job {} also has a volume of that name; rename the volume", step.name);
+            findings.error(&field, problem);
+        }
+    }
+}
+
+/// JobSet adds a volume for each of these.
+pub fn claim_names(spec: &JobSetSpec) -> impl Iterator<Item = &str> {
+    let claims = spec.volume_claim_policies.iter().flat_map(|policy| &policy.templates);
+    claims.filter_map(|claim| claim.metadata.name.as_deref())
+}

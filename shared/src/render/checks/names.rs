@@ -1,0 +1,106 @@
+//! Names and labels, by the rules of the API server and of JobSet's webhook.
+
+use std::collections::BTreeMap;
+
+use crate::api::ReplicatedJob;
+use crate::findings::Findings;
+use crate::render::draft::{Draft, step_field};
+use crate::render::pod::Step;
+
+const LONGEST: usize = 63;
+pub const DNS_LABEL: &str =
+    "must be at most 63 lower-case letters, digits and dashes, start with a letter and not end with a dash";
+
+pub fn check(draft: &mut Draft) {
+    let mut findings = Findings::default();
+    let room = draft.steps().iter().map(|step| LONGEST.saturating_sub(longest_suffix(step).len())).min();
+    if let Some(room) = room.filter(|room| draft.name.len() > *room) {
+        let length = draft.name.len();
+        let problem = format_args!("{length} characters, but pod names leave room for {room}; shorten it");
+        findings.error("metadata.name", problem);
+    }
+    if draft.subdomain() != draft.name && !is_dns_label(draft.subdomain()) {
+        findings.error("the runtime's network.subdomain", DNS_LABEL);
+    }
+    let metadata = &draft.jobset.metadata;
+    check_labels("the JobSet's labels", &metadata.labels, &mut findings);
+    check_keys("the JobSet's annotations", &metadata.annotations, &mut findings);
+    for step in draft.steps() {
+        check_step(step, &mut findings);
+    }
+    draft.findings.extend(findings);
+}
+
+fn check_step(step: &ReplicatedJob, findings: &mut Findings) {
+    let name = &step.name;
+    if !name.bytes().all(is_dns_byte) {
+        findings.error(step_field(name), "its name may have only lower-case letters, digits and dashes");
+    }
+    if step.group_name.as_ref().is_some_and(|group| !is_dns_label(group)) {
+        findings.error(format_args!("{}.groupName", step_field(name)), DNS_LABEL);
+    }
+    let pod_metadata = step.pod_template().and_then(|pod| pod.metadata.as_ref());
+    for (of, metadata) in [("Job", step.template.metadata.as_ref()), ("pod", pod_metadata)] {
+        let Some(metadata) = metadata else { continue };
+        check_labels(&format!("replicatedJobs[{name}]'s {of} labels"), &metadata.labels, findings);
+        check_keys(&format!("replicatedJobs[{name}]'s {of} annotations"), &metadata.annotations, findings);
+    }
+    if let Some(pod) = step.pod() {
+        check_labels(&format!("replicatedJobs[{name}]'s nodeSelector"), &pod.node_selector, findings);
+    }
+}
+
+/// What JobSet adds to the job's name for this step's last pod.
+fn longest_suffix(step: &ReplicatedJob) -> String {
+    let job = format!("-{}-{}", step.name, i64::from(step.replicas.unwrap_or(1)) - 1);
+    match step.template.spec.as_ref().and_then(|spec| spec.completion_mode.as_deref()) {
+        Some("NonIndexed") => job,
+        _ => format!("{job}-{}-xxxxx", step.count() - 1),
+    }
+}
+
+fn check_labels(field: &str, labels: &Option<BTreeMap<String, String>>, findings: &mut Findings) {
+    check_keys(field, labels, findings);
+    for (key, _) in labels.iter().flatten().filter(|(_, value)| !value.is_empty() && !is_label_word(value)) {
+        let problem = "must be at most 63 letters, digits, '-', '_' and '.', with a letter or digit at each end";
+        findings.error(field, format_args!("the value of {:?} {problem}", shortened(key)));
+    }
+}
+
+fn check_keys(field: &str, map: &Option<BTreeMap<String, String>>, findings: &mut Findings) {
+    for key in map.iter().flat_map(BTreeMap::keys) {
+        let (domain, word) = key.split_once('/').map_or((None, key.as_str()), |(domain, word)| (Some(domain), word));
+        // The API server ignores the case of an annotation's domain, and not of a label's.
+        let is_part = |part: &str| {
+            let part = if field.ends_with("annotations") { part.to_ascii_lowercase() } else { part.into() };
+            !part.is_empty() && part.bytes().all(is_dns_byte) && !part.starts_with('-') && !part.ends_with('-')
+        };
+        if !is_label_word(word) || domain.is_some_and(|domain| domain.len() > 253 || !domain.split('.').all(is_part)) {
+            let problem = "is not a valid key; write it like team or example.com/team";
+            findings.error(field, format_args!("{:?} {problem}", shortened(key)));
+        }
+    }
+}
+
+fn shortened(key: &str) -> String {
+    key.chars().take(80).collect()
+}
+
+fn is_label_word(word: &str) -> bool {
+    let plain = |c: char| c.is_ascii_alphanumeric();
+    word.len() <= LONGEST
+        && word.starts_with(plain)
+        && word.ends_with(plain)
+        && word.chars().all(|c| plain(c) || "-_.".contains(c))
+}
+
+pub fn is_dns_label(name: &str) -> bool {
+    name.len() <= LONGEST
+        && name.starts_with(|c: char| c.is_ascii_lowercase())
+        && !name.ends_with('-')
+        && name.bytes().all(is_dns_byte)
+}
+
+fn is_dns_byte(byte: u8) -> bool {
+    byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-'
+}

@@ -1,0 +1,126 @@
+//! The JobSet while it is being built, with everything that a stage may need to know.
+
+use std::sync::LazyLock;
+
+use k8s_openapi::api::core::v1::Container;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+
+use super::pod::{NODE, Step};
+use super::{Companion, Rendering, Role, Settings, companion, placement};
+use crate::api::{JobSet, JobSetSpec, MlPolicy, ReplicatedJob, Runtime, TrainJob, Trainer};
+use crate::findings::Findings;
+
+static NO_OVERRIDES: LazyLock<Trainer> = LazyLock::new(Trainer::default);
+
+pub struct Draft<'a> {
+    pub job: &'a TrainJob,
+    /// The job's `spec.trainer`. A job without one renders like a job with an empty one.
+    pub overrides: &'a Trainer,
+    pub runtime: &'a Runtime,
+    pub settings: &'a Settings,
+    pub name: String,
+    pub jobset: JobSet,
+    pub companions: Vec<Companion>,
+    pub priority_classes: Vec<String>,
+    pub findings: Findings,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(job: &'a TrainJob, runtime: &'a Runtime, settings: &'a Settings) -> Self {
+        let name = name_of(job);
+        let template = runtime.spec.template.as_ref().and_then(|template| template.metadata.as_ref());
+        let metadata = ObjectMeta {
+            name: Some(name.clone()),
+            namespace: job.metadata.namespace.clone(),
+            labels: template.and_then(|metadata| metadata.labels.clone()),
+            annotations: template.and_then(|metadata| metadata.annotations.clone()),
+            owner_references: companion::owners(job),
+            ..ObjectMeta::default()
+        };
+        let spec = runtime.jobset_spec().cloned().unwrap_or_default();
+        Self {
+            job,
+            overrides: job.spec.trainer.as_ref().unwrap_or(&NO_OVERRIDES),
+            runtime,
+            settings,
+            name,
+            jobset: JobSet { metadata, spec: JobSetSpec { suspend: Some(job.spec.is_suspended()), ..spec } },
+            companions: Vec::new(),
+            priority_classes: Vec::new(),
+            findings: Findings::default(),
+        }
+    }
+
+    pub fn finish(mut self) -> Rendering {
+        placement::stamp(self.job, &mut self.jobset);
+        let Self { jobset, companions, priority_classes, findings, .. } = self;
+        Rendering { jobset, companions, priority_classes, findings }
+    }
+
+    pub fn policy(&self) -> Option<&'a MlPolicy> {
+        self.runtime.spec.ml_policy.as_ref()
+    }
+
+    pub fn steps(&self) -> &[ReplicatedJob] {
+        &self.jobset.spec.replicated_jobs
+    }
+
+    pub fn steps_mut(&mut self) -> &mut [ReplicatedJob] {
+        &mut self.jobset.spec.replicated_jobs
+    }
+
+    pub fn step(&self, name: &str) -> Option<&ReplicatedJob> {
+        self.steps().iter().find(|step| step.name == name)
+    }
+
+    pub fn step_mut(&mut self, name: &str) -> Option<&mut ReplicatedJob> {
+        self.steps_mut().iter_mut().find(|step| step.name == name)
+    }
+
+    pub fn trainer(&self) -> Option<&ReplicatedJob> {
+        self.steps().iter().find(|step| step.role() == Some(Role::Trainer))
+    }
+
+    pub fn trainer_mut(&mut self) -> Option<&mut ReplicatedJob> {
+        self.steps_mut().iter_mut().find(|step| step.role() == Some(Role::Trainer))
+    }
+
+    /// The trainer's `node` container.
+    pub fn node(&self) -> Option<&Container> {
+        self.trainer()?.container(NODE)
+    }
+
+    pub fn node_mut(&mut self) -> Option<&mut Container> {
+        self.trainer_mut()?.container_mut(NODE)
+    }
+
+    pub fn nodes(&self) -> i32 {
+        self.trainer().map_or(1, Step::count)
+    }
+
+    pub fn subdomain(&self) -> &str {
+        let custom = self.jobset.spec.network.as_ref().and_then(|network| network.subdomain.as_deref());
+        custom.filter(|subdomain| !subdomain.is_empty()).unwrap_or(&self.name)
+    }
+
+    /// The DNS name that JobSet gives to a pod.
+    pub fn address(&self, step: &str, index: i32) -> String {
+        format!("{}-{step}-0-{index}.{}", self.name, self.subdomain())
+    }
+
+    /// The address of the trainer's first pod, where the others meet.
+    pub fn rank_zero(&self) -> String {
+        self.address(self.trainer().map_or(NODE, |trainer| &trainer.name), 0)
+    }
+}
+
+/// A job that is read from a file may leave its name to the API server, which adds five characters.
+pub fn name_of(job: &TrainJob) -> String {
+    let generated = || Some(format!("{}xxxxx", job.metadata.generate_name.as_ref()?));
+    job.metadata.name.clone().or_else(generated).unwrap_or_default()
+}
+
+/// How findings name a part of the runtime.
+pub fn step_field(step: &str) -> String {
+    format!("the runtime's replicatedJobs[{step}]")
+}

@@ -1,0 +1,69 @@
+//! Turns a TrainJob and its runtime into a JobSet and the objects that go with it.
+//!
+//! Rendering is total: whatever it is given, it returns its best JobSet and what it found wrong on the way.
+//! Admission is those same findings, so the two can't disagree.
+
+mod canonical;
+mod checks;
+mod companion;
+mod draft;
+mod initializers;
+mod merge;
+mod patches;
+pub mod placement;
+mod plugins;
+mod pod;
+mod resources;
+mod role;
+pub mod snapshot;
+mod trainer;
+
+pub(crate) use canonical::same_patch;
+pub(crate) use checks::check_alone;
+pub use companion::{Companion, CompanionKind, KeyKind};
+use draft::Draft;
+pub use plugins::status::{TOKEN_VOLUME, ca_config_map};
+pub(crate) use pod::Step;
+pub use role::Role;
+
+use crate::api::{JobSet, Runtime, TrainJob};
+use crate::findings::Findings;
+
+/// What the installation adds to every job.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Settings {
+    /// `None` turns progress reports off.
+    pub status: Option<StatusEndpoint>,
+}
+
+/// Where training pods find the gateway, and the CA (PEM) that they trust it by.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StatusEndpoint {
+    pub service: String,
+    pub namespace: String,
+    pub port: u16,
+    pub ca: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Rendering {
+    pub jobset: JobSet,
+    /// What the pods need, to be created before the JobSet. The snapshot is not among them.
+    pub companions: Vec<Companion>,
+    /// PriorityClasses that must exist, which only a caller with a cluster can check.
+    pub priority_classes: Vec<String>,
+    /// Errors block a new JobSet. They never block a change to one that exists.
+    pub findings: Findings,
+}
+
+pub fn render(job: &TrainJob, runtime: &Runtime, settings: &Settings) -> Rendering {
+    let mut draft = Draft::new(job, runtime, settings);
+    check_alone(job, &mut draft.findings);
+    patches::apply(job, &mut draft.jobset, &mut draft.findings);
+    initializers::apply(&mut draft);
+    trainer::apply(&mut draft);
+    plugins::apply(&mut draft);
+    trainer::apply_env(&mut draft);
+    checks::check_result(&mut draft);
+    draft.finish()
+}

@@ -1,0 +1,53 @@
+//! One module for each framework, scheduler or other addition to a JobSet. A new one is a file here and a line in
+//! [`PLUGINS`].
+
+pub mod coscheduling;
+mod flux;
+mod gang;
+mod jax;
+pub mod mpi;
+pub mod status;
+mod torch;
+mod torchtune;
+pub mod volcano;
+mod xgboost;
+
+use super::draft::Draft;
+
+/// Where the ranks of PyTorch, JAX and XGBoost meet.
+const RENDEZVOUS_PORT: i32 = 29500;
+/// The most data that a ConfigMap holds.
+pub const CONFIG_MAP_BYTES: usize = 1 << 20;
+
+trait Plugin {
+    /// Changes the draft if the runtime or the job asks for this plugin, and reports what stands in the way. Pod
+    /// counts, images, commands and resources are final by now.
+    fn apply(&self, draft: &mut Draft);
+}
+
+/// Gangs come after the frameworks, which may add containers.
+const PLUGINS: &[&dyn Plugin] = &[
+    &torch::Torch,
+    &torchtune::Torchtune,
+    &jax::Jax,
+    &xgboost::XgBoost,
+    &mpi::Mpi,
+    &flux::Flux,
+    &coscheduling::Coscheduling,
+    &volcano::Volcano,
+    &status::Status,
+];
+
+pub fn apply(draft: &mut Draft) {
+    PLUGINS.iter().for_each(|plugin| plugin.apply(draft));
+}
+
+/// Refuses a job that sets one of a framework's variables itself.
+fn reserve<'a>(draft: &mut Draft, framework: &str, names: impl IntoIterator<Item = &'a str>) {
+    for name in names {
+        if draft.overrides.env.iter().any(|variable| variable.name == name) {
+            let problem = format_args!("is set by the runtime's {framework} policy; remove it");
+            draft.findings.error(format_args!("spec.trainer.env[{name}]"), problem);
+        }
+    }
+}
