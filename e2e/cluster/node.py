@@ -34,9 +34,7 @@ class Node:
             log = self._log(name).read_text(errors="replace")[-3000:]
             raise SystemExit(f"{name} exited with code {os.waitstatus_to_exitcode(status)}:\n{log}")
 
-    def wait_for_api_server(self) -> None:
-        admin = Kube(self._folder / "super-admin.conf")
-
+    def wait_for_api_server(self, admin: Kube) -> None:
         def ready() -> bool:
             self.reap(os.WNOHANG)
             return admin.http.get(f"{admin.url}/readyz", timeout=10).ok
@@ -69,6 +67,13 @@ def relay(entrance: socket.socket) -> None:
         threading.Thread(target=serve, args=(entrance.accept()[0],), daemon=True).start()
 
 
+def bind_administrators(admin: Kube) -> None:
+    """The API server is in this group when it asks the kubelet for logs."""
+    group = {"kind": "Group", "name": "kubeadm:cluster-admins"}
+    binding = {"subjects": [group], "roleRef": {"kind": "ClusterRole", "name": "cluster-admin"}}
+    admin.create({"kind": "ClusterRoleBinding", "metadata": {"name": group["name"]}, **binding})
+
+
 def publish_kubeconfig(folder: Path, port: int) -> None:
     config = yaml.safe_load((folder / "super-admin.conf").read_text())
     config["clusters"][0]["cluster"]["server"] = f"https://127.0.0.1:{port}"
@@ -88,7 +93,9 @@ def main(folder: Path, entrance: socket.socket) -> None:
     node.start(components.containerd)
     components.make_credentials(folder)
     node.start(components.api_server)
-    node.wait_for_api_server()
+    admin = Kube(folder / "super-admin.conf")
+    node.wait_for_api_server(admin)
+    bind_administrators(admin)
     for component in (components.kubelet, components.controller_manager, components.scheduler):
         node.start(component)
     node.start(components.proxy)
