@@ -1,0 +1,15 @@
+//! Rendering and admission, through the crate's public interface.
+#![cfg(test)]
+
+mod admission;
+mod flux;
+mod frameworks;
+mod gangs;
+mod inputs;
+mod patches;
+mod placement;
+mod properties;
+mod stock;
+#[path = "../../src/testing.rs"]
+mod testing;
+mod updates;
