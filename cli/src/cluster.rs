@@ -19,7 +19,7 @@ use crate::job::Job;
 pub struct Connection {
     /// The namespace, instead of the context's
     #[arg(short, long, global = true, value_parser = name)]
-    pub namespace: Option<String>,
+    namespace: Option<String>,
     /// The kubeconfig context to use
     #[arg(long, global = true, value_name = "NAME")]
     context: Option<String>,
@@ -32,6 +32,13 @@ pub struct Connection {
     /// How long to wait for each answer; 0 is for ever
     #[arg(long, global = true, value_name = "TIME", default_value = "30s", value_parser = duration::parse)]
     request_timeout: Duration,
+}
+
+/// Where an object that names no namespace goes.
+pub struct Namespaces {
+    pub default: String,
+    /// With `--namespace`, an object may name no other.
+    pub is_explicit: bool,
 }
 
 /// Names go into URLs and selectors as they are.
@@ -57,7 +64,18 @@ impl Connection {
         })
     }
 
-    pub async fn config(&self) -> anyhow::Result<Config> {
+    /// It reads the kubeconfig if there is one, and runs none of its credential plugins.
+    pub fn namespaces(&self) -> Namespaces {
+        let of_context = || {
+            let file = self.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from).ok()?;
+            let name = self.context.clone().or(file.current_context)?;
+            file.contexts.into_iter().find(|context| context.name == name)?.context?.namespace
+        };
+        let default = self.namespace.clone().or_else(of_context).unwrap_or_else(|| "default".into());
+        Namespaces { default, is_explicit: self.namespace.is_some() }
+    }
+
+    async fn config(&self) -> anyhow::Result<Config> {
         let file = match &self.kubeconfig {
             Some(path) => Kubeconfig::read_from(path).context("--kubeconfig")?,
             None => match Kubeconfig::read() {

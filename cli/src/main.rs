@@ -7,6 +7,7 @@ mod job;
 mod list;
 mod logs;
 mod pod;
+mod render;
 mod screen;
 mod suspend;
 mod watch;
@@ -44,6 +45,8 @@ enum Command {
     Why(why::Arguments),
     /// Print the logs of all ranks
     Logs(logs::Arguments),
+    /// Print what jobs would create, or why they would be refused
+    Render(render::Arguments),
     /// Stop the pods of jobs, and keep the jobs
     Suspend(suspend::Arguments),
     /// Start suspended jobs again
@@ -70,6 +73,7 @@ async fn main() -> ExitCode {
 async fn run(Arguments { command, connection }: Arguments) -> anyhow::Result<ExitCode> {
     let done = match command {
         Command::Watch(arguments) => return watch::run(&connection.open().await?, arguments).await,
+        Command::Render(arguments) => return render::run(&connection, arguments).await,
         Command::Suspend(arguments) => return suspend::run(&connection.open().await?, arguments, true).await,
         Command::Resume(arguments) => return suspend::run(&connection.open().await?, arguments, false).await,
         Command::List(arguments) => list::run(&connection.open().await?, arguments).await,
