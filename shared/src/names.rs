@@ -23,6 +23,7 @@ pub mod label {
     pub const GATEWAY_LEASE: &str = "trainyard/gateway-lease";
 
     pub const JOBSET_NAME: &str = "jobset.sigs.k8s.io/jobset-name";
+    pub const JOBSET_UID: &str = "jobset.sigs.k8s.io/jobset-uid";
     pub const REPLICATED_JOB: &str = "jobset.sigs.k8s.io/replicatedjob-name";
     pub const COMPLETION_INDEX: &str = "batch.kubernetes.io/job-completion-index";
 }

@@ -41,7 +41,8 @@ pub fn complete(name: &str, schema: &mut Value) {
         _ if ATOMIC.contains(&name) => schema["x-kubernetes-map-type"] = json!("atomic"),
         _ => {}
     }
-    let mut optional = Vec::new();
+    // k8s-openapi requires it of every kind, but a template may leave it out.
+    let mut optional = vec![json!("metadata")];
     for (field, property) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
         if let (Some(Value::Object(markers)), Some(property)) = (markers(name, field), property.as_object_mut()) {
             if markers.contains_key("default") {

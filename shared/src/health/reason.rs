@@ -105,6 +105,12 @@ impl Reason {
         matches!(self, ContainerFailed | OutOfMemory | Evicted | InitializerFailed | PeerLost)
     }
 
+    /// Whether the controller fails a job for it, and then removes what still runs.
+    pub fn is_verdict(self) -> bool {
+        use Reason::*;
+        matches!(self, Stalled | DeadlineExceeded | JobSetLost | TrainingRuntimeNotSupported)
+    }
+
     /// Whether the job is as its owner would want it.
     pub fn is_normal(self) -> bool {
         use Reason::*;

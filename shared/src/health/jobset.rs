@@ -1,0 +1,149 @@
+//! What the controller needs to know about a JobSet.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::{
+    apimachinery::pkg::apis::meta::v1::{Condition, ObjectMeta},
+    jiff::Timestamp,
+};
+use serde::{Deserialize, Serialize, de::IgnoredAny};
+
+use crate::{
+    api::JobCounts,
+    names::annotation,
+    render::{Role, TOKEN_VOLUME},
+};
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(from = "Stored")]
+pub struct JobSet {
+    pub uid: String,
+    /// The UID of its controller owner.
+    pub owner: Option<String>,
+    pub created: Timestamp,
+    pub generation: i64,
+    pub deleting: bool,
+    pub suspended: bool,
+    pub has_ttl: bool,
+    /// Whether its pods have a token to report progress with.
+    pub reports: bool,
+    /// Whether a failed pod may be followed by another try.
+    pub(super) retries: bool,
+    /// The fingerprint of the runtime patches that it was built with.
+    pub patches: Option<String>,
+    pub restart: Option<Box<Restart>>,
+    pub(super) steps: Vec<Step>,
+    /// In the order of its replicated jobs. JobSet's own order is random.
+    pub counts: Vec<JobCounts>,
+    /// Its Completed or Failed condition.
+    pub outcome: Option<Box<Condition>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Step {
+    pub name: String,
+    pub role: Option<Role>,
+    pub pods: usize,
+}
+
+/// The record of a restart after a stall. It is written before any Job is deleted, so that a controller that dies
+/// halfway neither forgets the restart nor deletes the new Jobs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Restart {
+    pub attempt: i32,
+    /// The UIDs of the Jobs to replace, by name.
+    pub jobs: BTreeMap<String, String>,
+}
+
+impl Restart {
+    pub fn replaces(&self, job_uid: Option<&str>) -> bool {
+        self.jobs.values().any(|uid| Some(uid.as_str()) == job_uid)
+    }
+}
+
+impl Step {
+    pub fn is_initializer(&self) -> bool {
+        self.role.is_some_and(|role| role != Role::Trainer)
+    }
+}
+
+impl JobSet {
+    pub fn has_active_pods(&self) -> bool {
+        self.counts.iter().any(|counts| counts.active > 0)
+    }
+
+    pub(super) fn step(&self, name: &str) -> Option<&Step> {
+        self.steps.iter().find(|step| step.name == name)
+    }
+
+    pub(super) fn count(&self, step: &Step, which: impl Fn(&JobCounts) -> i32) -> i32 {
+        self.counts.iter().find(|counts| counts.name == step.name).map_or(0, which)
+    }
+
+    pub(super) fn has_succeeded(&self, step: &Step) -> bool {
+        self.count(step, |counts| counts.succeeded) > 0 && self.count(step, |counts| counts.active + counts.failed) == 0
+    }
+
+    /// The trainer. In a runtime that names none, every step but the initializers.
+    pub(super) fn training_steps(&self) -> impl Iterator<Item = &Step> {
+        let named = self.steps.iter().any(|step| step.role == Some(Role::Trainer));
+        self.steps.iter().filter(move |step| step.role == named.then_some(Role::Trainer))
+    }
+}
+
+/// Declares the parts of a stored object that are read. All of them are optional.
+macro_rules! parts {
+    ($($name:ident { $($field:ident: $type:ty),* })*) => {$(
+        #[derive(Default, Deserialize)]
+        #[serde(default, rename_all = "camelCase")]
+        struct $name { $($field: $type),* }
+    )*};
+}
+
+parts! {
+    Stored { metadata: ObjectMeta, spec: Spec, status: Status }
+    Spec {
+        suspend: bool, ttl_seconds_after_finished: Option<i32>, failure_policy: Option<IgnoredAny>,
+        replicated_jobs: Vec<Replicated>
+    }
+    Replicated { name: String, replicas: Option<i32>, template: JobTemplate }
+    JobTemplate { metadata: ObjectMeta, spec: JobSpec }
+    JobSpec { parallelism: Option<i32>, backoff_limit: Option<i32>, template: PodTemplate }
+    PodTemplate { spec: PodSpec }
+    PodSpec { volumes: Vec<Volume> }
+    Volume { name: String }
+    Status { conditions: Vec<Condition>, replicated_jobs_status: Vec<JobCounts> }
+}
+
+impl From<Stored> for JobSet {
+    fn from(Stored { metadata, spec, status }: Stored) -> Self {
+        let mut annotations = metadata.annotations.unwrap_or_default();
+        let jobs = || spec.replicated_jobs.iter().map(|replicated| &replicated.template.spec);
+        let amount = |count: Option<i32>| usize::try_from(count.unwrap_or(1)).unwrap_or(0);
+        let step = |replicated: &Replicated| Step {
+            name: replicated.name.clone(),
+            role: replicated.template.metadata.labels.as_ref().and_then(Role::of),
+            pods: amount(replicated.replicas).saturating_mul(amount(replicated.template.spec.parallelism)),
+        };
+        let mut counts = status.replicated_jobs_status;
+        counts.sort_by_key(|counts| spec.replicated_jobs.iter().position(|job| job.name == counts.name));
+        let is_final = |found: &Condition| found.status == "True" && matches!(&*found.type_, "Completed" | "Failed");
+        let owner = metadata.owner_references.into_iter().flatten().find(|owner| owner.controller == Some(true));
+        Self {
+            uid: metadata.uid.unwrap_or_default(),
+            owner: owner.map(|owner| owner.uid),
+            created: metadata.creation_timestamp.map(|time| time.0).unwrap_or_default(),
+            generation: metadata.generation.unwrap_or_default(),
+            deleting: metadata.deletion_timestamp.is_some(),
+            suspended: spec.suspend,
+            has_ttl: spec.ttl_seconds_after_finished.is_some(),
+            reports: jobs().flat_map(|job| &job.template.spec.volumes).any(|volume| volume.name == TOKEN_VOLUME),
+            retries: spec.failure_policy.is_some() || jobs().any(|job| job.backoff_limit != Some(0)),
+            patches: annotations.remove(annotation::PATCHES),
+            restart: annotations.get(annotation::RESTART).and_then(|json| serde_json::from_str(json).ok()),
+            steps: spec.replicated_jobs.iter().map(step).collect(),
+            counts,
+            outcome: status.conditions.into_iter().find(is_final).map(Box::new),
+        }
+    }
+}

@@ -1,0 +1,265 @@
+//! What a diagnosis needs to know about a pod.
+
+use k8s_openapi::{
+    api::core::v1::{ContainerStatus, PodCondition, PodSchedulingGate, PodStatus},
+    apimachinery::pkg::apis::meta::v1::ObjectMeta,
+    jiff::{SignedDuration, Timestamp},
+};
+use serde::Deserialize;
+
+use super::{
+    Reason,
+    log::{self, Clue},
+    text::quote,
+};
+use crate::names::label;
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(from = "Stored")]
+pub struct Pod {
+    pub name: String,
+    pub jobset: String,
+    pub jobset_uid: Option<String>,
+    /// The UID of its batch Job.
+    pub job_uid: Option<String>,
+    pub step: String,
+    pub index: Option<u32>,
+    /// When its deletion was asked for.
+    pub deleted: Option<Timestamp>,
+    pub state: State,
+    pub failure: Option<Box<Failure>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum State {
+    /// Its volumes or its network aren't there yet. Only Events say why.
+    Preparing,
+    Starting,
+    /// The text follows the pod's name in a sentence.
+    Waiting(Reason, String),
+    Running { since: Timestamp },
+    /// A container failed, and will be started again.
+    Crashed,
+    Succeeded,
+    Failed,
+}
+
+/// A pod's latest failure.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    pub(super) reason: Reason,
+    pub at: Timestamp,
+    /// How it ended, in Kubernetes' words and ours.
+    pub(super) how: String,
+    pub(super) clue: Clue,
+    /// The error in its log.
+    pub(super) error: String,
+    /// Whether it looks like an answer to SIGTERM or SIGKILL.
+    signalled: bool,
+    pub container: String,
+    /// Whether the container's log is that of its previous run by now.
+    pub previous: bool,
+}
+
+impl Failure {
+    /// Whether the termination message hides the error, which the log may show.
+    pub fn needs_log(&self) -> bool {
+        self.clue == Clue::Hidden
+    }
+
+    pub fn with_log(&self, log: &str) -> Self {
+        match log::read(log) {
+            (Clue::Hidden, _) => self.clone(),
+            (clue, error) => {
+                let signalled = self.signalled || error.contains("SignalException");
+                Self { clue, error, signalled, ..self.clone() }
+            }
+        }
+    }
+
+    fn of_container(container: &ContainerStatus) -> Option<Self> {
+        let current = container.state.as_ref().and_then(|state| state.terminated.as_ref());
+        let end = current.or_else(|| container.last_state.as_ref()?.terminated.as_ref())?;
+        let (name, code) = (&container.name, end.exit_code);
+        let message = end.message.as_deref().unwrap_or_default();
+        let (reason, how) = match end.reason.as_deref() {
+            _ if code == 0 => return None,
+            Some("OOMKilled") => (Reason::OutOfMemory, format!("container {name} ran out of memory (OOMKilled)")),
+            Some("StartError" | "ContainerCannotRun") => {
+                (Reason::ContainerFailed, format!("container {name} could not start: {}", quote(message)))
+            }
+            _ => (Reason::ContainerFailed, format!("container {name} exited with code {code}")),
+        };
+        let failure = Self {
+            container: name.clone(),
+            previous: current.is_none(),
+            signalled: reason == Reason::ContainerFailed && matches!(code, 137 | 143),
+            ..Self::new(reason, end.finished_at.as_ref()?.0, how)
+        };
+        let has_log = reason == Reason::ContainerFailed && code != 128;
+        Some(if has_log { failure.with_termination_message(message) } else { failure })
+    }
+
+    fn with_termination_message(self, message: &str) -> Self {
+        let (clue, error) = log::read(message);
+        Self { clue, signalled: self.signalled || error.contains("SignalException"), error, ..self }
+    }
+
+    fn new(reason: Reason, at: Timestamp, how: String) -> Self {
+        let (error, container) = Default::default();
+        Self { reason, at, how, clue: Clue::OwnError, error, signalled: false, container, previous: false }
+    }
+}
+
+impl Pod {
+    /// Its failure, unless that is only how it answered being deleted. A pod is often deleted for a peer's failure
+    /// just before its own, earlier one is reported.
+    pub fn own_failure(&self) -> Option<&Failure> {
+        let failure = self.failure.as_deref()?;
+        let stopped = self.deleted.is_some_and(|deleted| failure.signalled || failure.at > deleted);
+        (failure.reason == Reason::Evicted || !stopped).then_some(failure)
+    }
+
+    /// Carries over what Kubernetes overwrites while it removes a pod.
+    pub fn remember(&mut self, earlier: &Self) {
+        self.deleted = earlier.deleted.or(self.deleted);
+        if self.deleted.is_some() && self.own_failure().is_none() {
+            self.failure = earlier.failure.clone();
+        }
+    }
+}
+
+#[derive(Deserialize)]
+struct Stored {
+    metadata: ObjectMeta,
+    #[serde(default)]
+    spec: StoredSpec,
+    #[serde(default)]
+    status: PodStatus,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct StoredSpec {
+    scheduling_gates: Vec<PodSchedulingGate>,
+}
+
+impl From<Stored> for Pod {
+    fn from(pod: Stored) -> Self {
+        let meta = &pod.metadata;
+        let label = |key: &str| meta.labels.as_ref()?.get(key).cloned();
+        let grace = SignedDuration::from_secs(meta.deletion_grace_period_seconds.unwrap_or(0));
+        Self {
+            name: meta.name.clone().unwrap_or_default(),
+            jobset: label(label::JOBSET_NAME).unwrap_or_default(),
+            jobset_uid: label(label::JOBSET_UID),
+            job_uid: meta.owner_references.iter().flatten().next().map(|owner| owner.uid.clone()),
+            step: label(label::REPLICATED_JOB).unwrap_or_default(),
+            index: label(label::COMPLETION_INDEX).and_then(|index| index.parse().ok()),
+            deleted: meta.deletion_timestamp.as_ref().map(|time| time.0.checked_sub(grace).unwrap_or(time.0)),
+            state: pod.state(),
+            failure: pod.failure().map(Box::new),
+        }
+    }
+}
+
+impl Stored {
+    fn condition(&self, kind: &str, holds: bool) -> Option<&PodCondition> {
+        let wanted = if holds { "True" } else { "False" };
+        self.status.conditions.iter().flatten().find(|found| found.type_ == kind && found.status == wanted)
+    }
+
+    fn init_containers(&self) -> &[ContainerStatus] {
+        self.status.init_container_statuses.as_deref().unwrap_or_default()
+    }
+
+    fn containers(&self) -> &[ContainerStatus] {
+        self.status.container_statuses.as_deref().unwrap_or_default()
+    }
+
+    fn state(&self) -> State {
+        match self.status.phase.as_deref() {
+            Some("Succeeded") => return State::Succeeded,
+            Some("Failed") => return State::Failed,
+            _ => {}
+        }
+        if let Some(gate) = self.spec.scheduling_gates.first() {
+            return State::Waiting(Reason::SchedulingGated, format!("is held by the scheduling gate {}", gate.name));
+        }
+        if let Some(refusal) = self.condition("PodScheduled", false).and_then(|found| found.message.as_deref()) {
+            // The rest is about the scheduler's own attempts to make room.
+            let cause = [" preemption:", " no new claims"].iter().fold(refusal, |text, cut| before(text, cut));
+            let is_claim = cause.contains("persistentvolumeclaim \"");
+            let reason = if is_claim { Reason::VolumeUnavailable } else { Reason::Unschedulable };
+            return State::Waiting(reason, format!("can't be scheduled: {}", quote(cause)));
+        }
+        if let Some(state) = self.init_containers().iter().chain(self.containers()).find_map(trouble) {
+            return state;
+        }
+        let started = |container: &ContainerStatus| {
+            let state = container.state.as_ref()?;
+            let running = state.running.as_ref().map(|running| &running.started_at);
+            Some(running.or(state.terminated.as_ref().map(|end| &end.started_at))?.as_ref()?.0)
+        };
+        let starts: Option<Vec<_>> = self.containers().iter().map(started).collect();
+        if let Some(since) = starts.into_iter().flatten().max() {
+            return State::Running { since };
+        }
+        let at_work = self.init_containers().iter().rfind(|container| started(container).is_some());
+        match at_work.filter(|_| self.condition("Initialized", false).is_some()) {
+            Some(init) => State::Waiting(Reason::InitializerRunning, format!("runs its init container {}", init.name)),
+            None if self.condition("PodReadyToStartContainers", true).is_some() => State::Starting,
+            None => State::Preparing,
+        }
+    }
+
+    fn failure(&self) -> Option<Failure> {
+        // Sidecars are killed when a pod ends well.
+        if self.status.phase.as_deref() == Some("Succeeded") {
+            return None;
+        }
+        let all = self.containers().iter().chain(self.init_containers());
+        let container = all.filter_map(Failure::of_container).min_by_key(|failure| (failure.signalled, failure.at));
+        let disruption = self.condition("DisruptionTarget", true);
+        let failed = self.status.reason.is_some() && self.status.phase.as_deref() == Some("Failed");
+        let (why, message) = match disruption {
+            _ if failed => (&self.status.reason, &self.status.message),
+            Some(condition) => (&condition.reason, &condition.message),
+            None => return container,
+        };
+        let at = disruption.and_then(|condition| condition.last_transition_time.as_ref()).map(|time| time.0);
+        let at = at.or(container.map(|failure| failure.at)).or(Some(self.metadata.creation_timestamp.as_ref()?.0))?;
+        let message = quote(message.as_deref().unwrap_or_default());
+        Some(match why.as_deref().unwrap_or("Evicted") {
+            "DeadlineExceeded" => Failure::new(Reason::ContainerFailed, at, format!("it was stopped: {message}")),
+            "Evicted" => Failure::new(Reason::Evicted, at, format!("it was evicted: {message}")),
+            why => Failure::new(Reason::Evicted, at, format!("it was evicted ({}): {message}", quote(why))),
+        })
+    }
+}
+
+fn trouble(container: &ContainerStatus) -> Option<State> {
+    let state = container.state.as_ref()?;
+    if state.terminated.as_ref().is_some_and(|end| end.exit_code != 0) {
+        return Some(State::Crashed);
+    }
+    let waiting = state.waiting.as_ref()?;
+    let message = waiting.message.as_deref().unwrap_or_default();
+    match waiting.reason.as_deref()? {
+        "CrashLoopBackOff" | "RunContainerError" => Some(State::Crashed),
+        "ErrImagePull" | "ImagePullBackOff" | "ErrImageNeverPull" | "InvalidImageName" | "ImageInspectError" => {
+            let cause = message.rsplit("ErrImagePull: ").next().unwrap_or(message);
+            let text = format!("can't pull the image {}: {}", container.image, quote(cause));
+            Some(State::Waiting(Reason::ImagePullFailed, text))
+        }
+        "CreateContainerConfigError" | "CreateContainerError" => {
+            let text = format!("can't create its container {}: {}", container.name, quote(message));
+            Some(State::Waiting(Reason::ConfigMissing, text))
+        }
+        _ => None,
+    }
+}
+
+fn before<'a>(text: &'a str, mark: &str) -> &'a str {
+    text.split_once(mark).map_or(text, |(head, _)| head)
+}
