@@ -1,0 +1,152 @@
+//! A TrainJob in the cache. Its spec stays text, which is small, until something has to be rendered.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::{
+    apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time},
+    jiff::Timestamp,
+};
+use serde::{Deserialize, de::IgnoredAny};
+use serde_json::{Value, value::RawValue};
+use trainyard_shared::{
+    api::{RuntimeKind, RuntimeRef, TrainJob, TrainJobSpec, TrainJobStatus},
+    findings::Findings,
+    health::Options,
+};
+
+use super::store::Cached;
+use crate::key::Key;
+
+#[derive(Deserialize)]
+#[serde(try_from = "Stored")]
+pub struct Job {
+    pub key: Key,
+    pub uid: String,
+    pub version: String,
+    pub created: Timestamp,
+    pub generation: i64,
+    pub deleting: bool,
+    pub is_ours: bool,
+    pub suspended: bool,
+    pub has_patches: bool,
+    pub deadline_seconds: Option<i64>,
+    /// `None` for a kind that isn't ours.
+    pub runtime: Option<Key>,
+    pub options: Options,
+    pub status: TrainJobStatus,
+    annotations: Vec<(String, String)>,
+    spec: Box<RawValue>,
+}
+
+impl Cached for Job {}
+
+impl Job {
+    /// The error names the field. The CRD checks types, so there is one only after it was changed by hand.
+    pub fn decode(&self) -> Result<TrainJob, String> {
+        let metadata = ObjectMeta {
+            namespace: Some(self.key.namespace.to_string()),
+            name: Some(self.key.name.to_string()),
+            uid: Some(self.uid.clone()),
+            annotations: Some(self.annotations.iter().cloned().collect()),
+            ..ObjectMeta::default()
+        };
+        let spec = serde_json::from_str(self.spec.get()).map_err(|error| format!("spec: {error}"))?;
+        Ok(TrainJob { metadata, spec, status: None })
+    }
+
+    /// Whether no controller has said anything about it yet.
+    pub fn is_new(&self) -> bool {
+        self.status.phase.is_none() && self.status.conditions.is_empty() && self.status.jobs_status.is_empty()
+    }
+
+    /// Whether the status is this one, apart from the progress, which is the gateway's.
+    pub fn shows(&self, other: &TrainJobStatus) -> bool {
+        let TrainJobStatus {
+            conditions,
+            jobs_status,
+            trainer_status: _,
+            phase,
+            reason,
+            message,
+            start_time,
+            completion_time,
+            restarts,
+        } = &self.status;
+        (conditions, phase, reason, message) == (&other.conditions, &other.phase, &other.reason, &other.message)
+            && (start_time, completion_time, restarts) == (&other.start_time, &other.completion_time, &other.restarts)
+            && jobs_status.len() == other.jobs_status.len()
+            && jobs_status.iter().all(|counts| other.jobs_status.contains(counts))
+    }
+}
+
+/// The key of the runtime that a job in this namespace refers to.
+pub fn runtime_key(namespace: &str, reference: &RuntimeRef) -> Option<Key> {
+    let scope = if reference.runtime_kind()? == RuntimeKind::Cluster { "" } else { namespace };
+    Some(Key::new(scope, &reference.name))
+}
+
+#[derive(Deserialize)]
+struct Stored {
+    metadata: Metadata,
+    spec: Option<Box<RawValue>>,
+    status: Option<Box<RawValue>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Metadata {
+    namespace: String,
+    name: String,
+    uid: String,
+    resource_version: String,
+    generation: i64,
+    creation_timestamp: Option<Time>,
+    deletion_timestamp: Option<IgnoredAny>,
+    annotations: BTreeMap<String, String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Head {
+    runtime_ref: RuntimeRef,
+    runtime_patches: Vec<IgnoredAny>,
+    suspend: bool,
+    active_deadline_seconds: Option<i64>,
+    managed_by: Option<String>,
+}
+
+impl TryFrom<Stored> for Job {
+    type Error = serde_json::Error;
+
+    fn try_from(Stored { metadata: mut meta, spec, status }: Stored) -> serde_json::Result<Self> {
+        let spec = spec.map_or_else(|| RawValue::from_string("{}".into()), Ok)?;
+        let head: Head = serde_json::from_str(spec.get())?;
+        meta.annotations.retain(|key, _| Options::KEYS.contains(&key.as_str()));
+        Ok(Self {
+            key: Key::new(&meta.namespace, &meta.name),
+            uid: meta.uid,
+            version: meta.resource_version,
+            created: meta.creation_timestamp.map(|time| time.0).unwrap_or_default(),
+            generation: meta.generation,
+            deleting: meta.deletion_timestamp.is_some(),
+            is_ours: TrainJobSpec { managed_by: head.managed_by, ..TrainJobSpec::default() }.is_ours(),
+            suspended: head.suspend,
+            has_patches: !head.runtime_patches.is_empty(),
+            deadline_seconds: head.active_deadline_seconds,
+            runtime: runtime_key(&meta.namespace, &head.runtime_ref),
+            options: Options::read(Some(&meta.annotations), &mut Findings::default()),
+            status: status.map(|status| decode_status(status.get())).transpose()?.unwrap_or_default(),
+            annotations: meta.annotations.into_iter().collect(),
+            spec,
+        })
+    }
+}
+
+/// A progress report that we can't read must not hide the job from us.
+fn decode_status(json: &str) -> serde_json::Result<TrainJobStatus> {
+    serde_json::from_str(json).or_else(|_| {
+        let mut status: Value = serde_json::from_str(json)?;
+        status.as_object_mut().map(|fields| fields.remove("trainerStatus"));
+        serde_json::from_str(&status.to_string())
+    })
+}

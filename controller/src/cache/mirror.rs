@@ -1,0 +1,184 @@
+//! One kind in the API server: the watch that fills its store, and the requests whose answers go there too.
+
+use std::{
+    ops::Deref,
+    sync::{Arc, Once},
+};
+
+use futures::StreamExt;
+use kube::{
+    Client,
+    api::{ApiResource, DeleteParams, DynamicObject, GetParams, Patch, PatchParams, PostParams, Preconditions},
+    core::{Request, Resource},
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tokio::sync::watch;
+use trainyard_platform::watch::{Event, Identity, Target};
+use trainyard_shared::names::CONTROLLER_MANAGER;
+
+use super::store::{Cached, OnChange, Store};
+use crate::{error::Error, key::Key};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sync {
+    Listing,
+    Current,
+    /// The kind's CRD isn't installed, so there are no objects.
+    NotServed,
+}
+
+pub struct Mirror<T> {
+    store: Arc<Store<T>>,
+    resource: ApiResource,
+    target: Target,
+    watcher: Client,
+    started: Once,
+    pub sync: watch::Sender<Sync>,
+}
+
+impl<T> Deref for Mirror<T> {
+    type Target = Store<T>;
+
+    fn deref(&self) -> &Store<T> {
+        &self.store
+    }
+}
+
+impl<T: Cached> Mirror<T> {
+    pub fn new(
+        watcher: &Client,
+        resource: ApiResource,
+        narrow: impl FnOnce(Target) -> Target,
+        on_change: OnChange<T>,
+    ) -> Self {
+        Self {
+            store: Arc::new(Store::new(on_change)),
+            target: narrow(Target::new(resource.clone())),
+            resource,
+            watcher: watcher.clone(),
+            started: Once::new(),
+            sync: watch::Sender::new(Sync::Listing),
+        }
+    }
+
+    pub fn kind(&self) -> &str {
+        &self.resource.kind
+    }
+
+    pub fn store(&self) -> Arc<Store<T>> {
+        self.store.clone()
+    }
+
+    /// Starts the watch, if it isn't running, and waits for its first list.
+    pub async fn start(&self) {
+        self.started.call_once(|| {
+            let mut events = trainyard_platform::watch::watch(self.watcher.clone(), self.target.clone());
+            let (store, sync, kind) = (self.store(), self.sync.clone(), self.resource.kind.clone());
+            tokio::spawn(async move {
+                while let Some(event) = events.next().await {
+                    let Some(state) = apply(&store, event) else { continue };
+                    if sync.send_if_modified(|old| std::mem::replace(old, state) != state) && state == Sync::NotServed {
+                        tracing::warn!("the {kind} CRD is not installed; jobs that need it wait until it is");
+                    }
+                }
+            });
+        });
+        let _ = self.sync.subscribe().wait_for(|sync| *sync != Sync::Listing).await;
+    }
+
+    /// Reads it from the API server, in full.
+    pub async fn read(&self, client: &Client, key: &Key) -> Result<Option<String>, Error> {
+        unless_missing(client.request_text(self.request(key).get(&key.name, &GetParams::default())?).await)
+    }
+
+    pub async fn fetch(&self, client: &Client, key: &Key) -> Result<Option<Arc<T>>, Error> {
+        self.read(client, key).await?.map(|json| self.absorb(&json)).transpose()
+    }
+
+    /// An object that exists already is [`Error::Stale`].
+    pub async fn create(&self, client: &Client, key: &Key, object: &impl Serialize) -> Result<Arc<T>, Error> {
+        let options = PostParams { field_manager: Some(CONTROLLER_MANAGER.into()), dry_run: false };
+        let request = self.request(key).create(&options, serde_json::to_vec(object).map_err(Error::internal)?)?;
+        self.absorb(&client.request_text(request).await?)
+    }
+
+    /// A missing object is [`Error::Stale`], as is a failed precondition.
+    pub async fn patch(&self, client: &Client, key: &Key, patch: Patch<Value>) -> Result<Arc<T>, Error> {
+        let request = self.request(key).patch(&key.name, &as_controller(), &patch)?;
+        self.absorb(&unless_missing(client.request_text(request).await)?.ok_or(Error::Stale)?)
+    }
+
+    pub async fn patch_status(&self, client: &Client, key: &Key, patch: Value) -> Result<Arc<T>, Error> {
+        let request = self.request(key).patch_subresource("status", &key.name, &as_controller(), &Patch::Merge(patch))?;
+        self.absorb(&unless_missing(client.request_text(request).await)?.ok_or(Error::Stale)?)
+    }
+
+    pub async fn delete(&self, client: &Client, key: &Key, uid: &str, how: DeleteParams) -> Result<(), Error> {
+        let answer = delete(client, &self.resource, key, uid, how).await?;
+        // The answer is the object while finalizers hold it, and else a Status.
+        if let Some(json) = answer.filter(|json| json.contains("\"deletionTimestamp\"")) {
+            self.absorb(&json)?;
+        }
+        Ok(())
+    }
+
+    fn request(&self, key: &Key) -> Request {
+        request(&self.resource, key)
+    }
+
+    fn absorb(&self, json: &str) -> Result<Arc<T>, Error> {
+        #[derive(Deserialize)]
+        struct Object {
+            metadata: Identity,
+        }
+        // Serde's own message may quote a credential.
+        let undecodable = |_| Error::Internal(format!("can't decode a {}", self.kind()));
+        let Object { metadata } = serde_json::from_str(json).map_err(undecodable)?;
+        Ok(self.store.answered(&metadata, serde_json::from_str(json).map_err(undecodable)?))
+    }
+}
+
+/// Deletes the object with this UID, and not a later one of its name. It is no error if it is gone.
+pub async fn delete(
+    client: &Client,
+    resource: &ApiResource,
+    key: &Key,
+    uid: &str,
+    how: DeleteParams,
+) -> Result<Option<String>, Error> {
+    let how = how.preconditions(Preconditions { uid: Some(uid.into()), resource_version: None });
+    match unless_missing(client.request_text(request(resource, key).delete(&key.name, &how)?).await) {
+        Err(Error::Stale) => Ok(None),
+        answer => answer,
+    }
+}
+
+fn apply<T: Cached>(store: &Store<T>, event: Event<T>) -> Option<Sync> {
+    match event {
+        Event::Listing => store.begin_list(),
+        Event::Applied(identity, object) => store.watched(&identity, Some(object)),
+        Event::Undecodable(identity, _) | Event::Deleted(identity) => store.watched(&identity, None),
+        Event::Failed { not_served } => return not_served.then_some(Sync::NotServed),
+        Event::Listed => {
+            store.end_list();
+            return Some(Sync::Current);
+        }
+    }
+    None
+}
+
+fn request(resource: &ApiResource, key: &Key) -> Request {
+    Request::new(DynamicObject::url_path(resource, Some(&*key.namespace).filter(|name| !name.is_empty())))
+}
+
+fn as_controller() -> PatchParams {
+    PatchParams { field_manager: Some(CONTROLLER_MANAGER.into()), ..PatchParams::default() }
+}
+
+fn unless_missing(answer: kube::Result<String>) -> Result<Option<String>, Error> {
+    match answer {
+        Err(kube::Error::Api(status)) if status.code == 404 => Ok(None),
+        answer => Ok(Some(answer?)),
+    }
+}

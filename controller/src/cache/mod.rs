@@ -1,0 +1,176 @@
+//! Everything that a reconcile reads, kept current by watches and pruned to the fields that it needs.
+
+mod companion;
+mod job;
+mod mirror;
+mod runtime;
+mod store;
+mod triggers;
+
+use std::{sync::Arc, time::Duration};
+
+use k8s_openapi::{
+    api::{coordination::v1 as coordination, core::v1 as core},
+    jiff::Timestamp,
+};
+use kube::{Client, Resource, api::ApiResource};
+use parking_lot::Mutex;
+use trainyard_platform::watch::Target;
+use trainyard_shared::{
+    api::{self, ClusterTrainingRuntime, TrainJob, TrainingRuntime},
+    health::{
+        JobSet, Pod, Warning,
+        stall::{Coverage, Heartbeat},
+    },
+    names::label,
+    render::CompanionKind,
+};
+
+pub use self::{
+    companion::StoredCompanion,
+    job::{Job, runtime_key},
+    mirror::{Mirror, Sync, delete},
+    runtime::{StoredRuntime, Usage},
+};
+use self::{store::Cached, triggers::Triggers};
+use crate::{
+    key::Key,
+    queue::{Priority, Queue},
+};
+
+pub struct Cache {
+    pub jobs: Mirror<Job>,
+    pub jobsets: Mirror<JobSet>,
+    pub heartbeats: Mirror<Heartbeat>,
+    pods: Mirror<Pod>,
+    warnings: Mirror<Warning>,
+    namespaced_runtimes: Mirror<StoredRuntime>,
+    cluster_runtimes: Mirror<StoredRuntime>,
+    companions: [Mirror<StoredCompanion>; CompanionKind::ALL.len()],
+    /// When a gateway last may have lost reports.
+    last_loss: Arc<Mutex<Timestamp>>,
+    triggers: Triggers,
+}
+
+impl Cached for JobSet {
+    fn is_remembered(&self) -> bool {
+        true
+    }
+}
+
+impl Cached for Pod {
+    fn is_remembered(&self) -> bool {
+        self.has_failed_for_good()
+    }
+
+    fn succeed(&mut self, earlier: &Self) {
+        self.remember(earlier);
+    }
+}
+
+impl Cached for Warning {
+    fn is_kept(&self) -> bool {
+        self.matters()
+    }
+}
+
+impl Cached for Heartbeat {}
+
+impl Cache {
+    pub fn new(client: &Client, namespace: &str, jobs: &Arc<Queue>, runtimes: &Arc<Queue>) -> Arc<Self> {
+        fn of<K: Resource<DynamicType = ()>>() -> ApiResource {
+            ApiResource::erase::<K>(&())
+        }
+        let on = Triggers { jobs: jobs.clone(), runtimes: runtimes.clone(), usage: Arc::default() };
+        let last_loss = Arc::<Mutex<Timestamp>>::default();
+        let all = std::convert::identity;
+        let labelled = |label| move |target: Target| target.labels(label);
+        let gateways = |target: Target| target.namespace(namespace).labels(label::GATEWAY_LEASE);
+        let warnings = |target: Target| target.fields("type=Warning");
+        let jobs = Mirror::new(client, of::<TrainJob>(), all, on.job());
+        Arc::new(Self {
+            jobsets: Mirror::new(client, of::<api::JobSet>(), all, on.jobset()),
+            heartbeats: Mirror::new(client, of::<coordination::Lease>(), gateways, Triggers::heartbeat(last_loss.clone())),
+            pods: Mirror::new(client, of::<core::Pod>(), labelled(label::JOBSET_NAME), on.pod()),
+            warnings: Mirror::new(client, of::<core::Event>(), warnings, on.warning(jobs.store())),
+            namespaced_runtimes: Mirror::new(client, of::<TrainingRuntime>(), all, on.runtime()),
+            cluster_runtimes: Mirror::new(client, of::<ClusterTrainingRuntime>(), all, on.runtime()),
+            companions: CompanionKind::ALL
+                .map(|kind| Mirror::new(client, kind.resource(), labelled(label::JOB), on.companion())),
+            jobs,
+            last_loss,
+            triggers: on,
+        })
+    }
+
+    /// Returns once every cache is filled. PodGroups are only watched from the first job that has one.
+    pub async fn start(self: &Arc<Self>) {
+        tokio::join!(
+            self.jobs.start(),
+            self.jobsets.start(),
+            self.heartbeats.start(),
+            self.pods.start(),
+            self.warnings.start(),
+            self.namespaced_runtimes.start(),
+            self.cluster_runtimes.start(),
+            self.companions(CompanionKind::ConfigMap).start(),
+            self.companions(CompanionKind::Secret).start(),
+        );
+        let cache = self.clone();
+        tokio::spawn(async move {
+            loop {
+                tokio::time::sleep(Duration::from_secs(60)).await;
+                cache.jobsets.forget_the_long_deleted();
+                cache.pods.forget_the_long_deleted();
+                cache.companions(CompanionKind::ConfigMap).forget_the_long_deleted();
+            }
+        });
+    }
+
+    pub fn enqueue_all(&self) {
+        for (key, _) in [self.namespaced_runtimes.all(), self.cluster_runtimes.all()].concat() {
+            self.triggers.runtimes.add(&key, Priority::Routine);
+        }
+        let mut jobs = self.jobs.all();
+        jobs.sort_by_key(|(_, job)| job.created);
+        for (key, job) in jobs {
+            let is_as_asked = self.jobsets.get(&key).is_some_and(|jobset| jobset.suspended == job.suspended);
+            let is_routine = is_as_asked || job.status.outcome().is_some();
+            self.triggers.jobs.add(&key, if is_routine { Priority::Routine } else { Priority::Urgent });
+        }
+    }
+
+    pub fn usage(&self) -> &Usage {
+        &self.triggers.usage
+    }
+
+    /// The runtimes of this one's kind.
+    pub fn runtimes(&self, key: &Key) -> &Mirror<StoredRuntime> {
+        if key.namespace.is_empty() { &self.cluster_runtimes } else { &self.namespaced_runtimes }
+    }
+
+    pub fn companions(&self, kind: CompanionKind) -> &Mirror<StoredCompanion> {
+        &self.companions[CompanionKind::ALL.iter().position(|other| *other == kind).unwrap_or(0)]
+    }
+
+    /// The job's own JobSet. One that finished counts even if its TTL has deleted it.
+    pub fn jobset_of(&self, job: &Job) -> Option<Arc<JobSet>> {
+        let finished = || self.jobsets.last_known(&job.key).filter(|jobset| jobset.outcome.is_some());
+        self.jobsets.get(&job.key).or_else(finished).filter(|jobset| jobset.owner.as_ref() == Some(&job.uid))
+    }
+
+    pub fn pods_of(&self, job: &Key) -> Vec<Arc<Pod>> {
+        self.pods.named_after(&job.sibling(&format!("{}-", job.name)), |pod| pod.jobset == *job.name)
+    }
+
+    /// It may hold some about other jobs, whose names begin with this one's.
+    pub fn warnings_of(&self, job: &Key) -> Vec<Arc<Warning>> {
+        ["-", "."].iter().flat_map(|joint| self.warnings.named_after(&job.sibling(&format!("{}{joint}", job.name)), |_| true)).collect()
+    }
+
+    pub fn coverage(&self, now: Timestamp) -> Option<Coverage> {
+        let heartbeats = self.heartbeats.all();
+        let coverage = Coverage::of(heartbeats.iter().map(|(_, heartbeat)| &**heartbeat), now)?;
+        Some(coverage.not_before(*self.last_loss.lock()))
+    }
+}

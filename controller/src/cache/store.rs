@@ -1,0 +1,209 @@
+//! The objects of one kind, as a watch and our own writes have shown them.
+//!
+//! A write's answer is stored at once. Otherwise the next reconcile could run before the watch has caught up, and
+//! make the same write again.
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use parking_lot::RwLock;
+use serde::de::DeserializeOwned;
+use tokio::time::Instant;
+use trainyard_platform::watch::Identity;
+
+use crate::key::Key;
+
+/// How long a deleted object is remembered.
+const AFTERLIFE: Duration = Duration::from_secs(300);
+
+pub trait Cached: DeserializeOwned + Send + Sync + 'static {
+    /// Whether it belongs in the cache at all.
+    fn is_kept(&self) -> bool {
+        true
+    }
+
+    /// Whether it still has something to tell once it is deleted.
+    fn is_remembered(&self) -> bool {
+        false
+    }
+
+    /// Carries over what the earlier version of the same object knew.
+    fn succeed(&mut self, _earlier: &Self) {}
+}
+
+/// Called with the object before and after each change, in order, while the store is locked.
+pub type OnChange<T> = Box<dyn Fn(&Key, Option<&T>, Option<&T>) + Send + Sync>;
+
+pub struct Store<T> {
+    state: RwLock<State<T>>,
+    on_change: OnChange<T>,
+}
+
+struct State<T> {
+    entries: BTreeMap<Key, Entry<T>>,
+    /// How many lists have begun.
+    listing: u32,
+    /// The newest resource version that the watch has delivered.
+    watched: u64,
+}
+
+struct Entry<T> {
+    object: Arc<T>,
+    uid: Box<str>,
+    version: u64,
+    listing: u32,
+    deleted: Option<Instant>,
+}
+
+impl<T> Entry<T> {
+    fn live(&self) -> Option<&Arc<T>> {
+        self.deleted.is_none().then_some(&self.object)
+    }
+}
+
+impl<T: Cached> Store<T> {
+    pub fn new(on_change: OnChange<T>) -> Self {
+        Self { state: RwLock::new(State { entries: BTreeMap::new(), listing: 0, watched: 0 }), on_change }
+    }
+
+    pub fn get(&self, key: &Key) -> Option<Arc<T>> {
+        self.state.read().entries.get(key)?.live().cloned()
+    }
+
+    /// The object, even if it was deleted a short while ago.
+    pub fn last_known(&self, key: &Key) -> Option<Arc<T>> {
+        self.state.read().entries.get(key).map(|entry| entry.object.clone())
+    }
+
+    /// The last known objects whose names begin with this one's, in its namespace.
+    pub fn named_after(&self, prefix: &Key, mut wanted: impl FnMut(&T) -> bool) -> Vec<Arc<T>> {
+        let state = self.state.read();
+        let matches = |key: &Key| key.namespace == prefix.namespace && key.name.starts_with(&*prefix.name);
+        let range = state.entries.range(prefix..).take_while(|(key, _)| matches(key));
+        range.filter(|(_, entry)| wanted(&entry.object)).map(|(_, entry)| entry.object.clone()).collect()
+    }
+
+    pub fn all(&self) -> Vec<(Key, Arc<T>)> {
+        let state = self.state.read();
+        state.entries.iter().filter_map(|(key, entry)| Some((key.clone(), entry.live()?.clone()))).collect()
+    }
+
+    pub fn begin_list(&self) {
+        let mut state = self.state.write();
+        (state.listing, state.watched) = (state.listing.wrapping_add(1), 0);
+    }
+
+    pub fn end_list(&self) {
+        let mut state = self.state.write();
+        let unlisted = state.entries.iter().filter(|(_, entry)| entry.listing != state.listing);
+        for key in unlisted.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
+            self.remove(&mut state, &key);
+        }
+    }
+
+    /// Takes an event of the watch. `None` is a deletion.
+    pub fn watched(&self, identity: &Identity, object: Option<T>) {
+        let (key, version) = (Key::new(&identity.namespace, &identity.name), version(identity));
+        let mut state = self.state.write();
+        state.watched = state.watched.max(version);
+        // Only within one listing: after a restore of etcd, versions go back.
+        if state.entries.get(&key).is_some_and(|entry| entry.listing == state.listing && entry.version > version) {
+            return;
+        }
+        match object.filter(T::is_kept) {
+            Some(object) => drop(self.insert(&mut state, key, identity, object)),
+            None => self.remove(&mut state, &key),
+        }
+    }
+
+    /// Takes the answer to a request, unless the watch is past it, and so knows it or what came after it.
+    pub fn answered(&self, identity: &Identity, object: T) -> Arc<T> {
+        let (key, version) = (Key::new(&identity.namespace, &identity.name), version(identity));
+        let mut state = self.state.write();
+        let is_news = version > state.watched && state.entries.get(&key).is_none_or(|entry| entry.version < version);
+        if is_news && object.is_kept() { self.insert(&mut state, key, identity, object) } else { Arc::new(object) }
+    }
+
+    pub fn forget_the_long_deleted(&self) {
+        self.state.write().entries.retain(|_, entry| entry.deleted.is_none_or(|when| when.elapsed() < AFTERLIFE));
+    }
+
+    fn insert(&self, state: &mut State<T>, key: Key, identity: &Identity, mut object: T) -> Arc<T> {
+        let earlier = state.entries.get(&key);
+        if let Some(earlier) = earlier.filter(|earlier| *earlier.uid == identity.uid) {
+            object.succeed(&earlier.object);
+        }
+        (self.on_change)(&key, earlier.and_then(Entry::live).map(Arc::as_ref), Some(&object));
+        let (object, uid, listing) = (Arc::new(object), identity.uid.as_str().into(), state.listing);
+        let entry = Entry { object: object.clone(), uid, version: version(identity), listing, deleted: None };
+        state.entries.insert(key, entry);
+        object
+    }
+
+    fn remove(&self, state: &mut State<T>, key: &Key) {
+        let Some(entry) = state.entries.get_mut(key).filter(|entry| entry.deleted.is_none()) else { return };
+        (self.on_change)(key, Some(&entry.object), None);
+        if entry.object.is_remembered() {
+            entry.deleted = Some(Instant::now());
+        } else {
+            state.entries.remove(key);
+        }
+    }
+}
+
+/// Within one kind, Kubernetes' resource versions are integers that grow.
+fn version(identity: &Identity) -> u64 {
+    identity.resource_version.parse().unwrap_or(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    impl Cached for u64 {
+        fn is_remembered(&self) -> bool {
+            *self == 99
+        }
+    }
+
+    fn store() -> (Store<u64>, Key) {
+        (Store::new(Box::new(|_, _, _| {})), Key::new("team", "a"))
+    }
+
+    fn at(version: u64) -> Identity {
+        Identity { namespace: "team".into(), name: "a".into(), uid: "u".into(), resource_version: version.to_string() }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_lagging_watch_does_not_undo_our_write() {
+        let (store, key) = store();
+        store.answered(&at(7), 7);
+        store.watched(&at(5), Some(5));
+        store.watched(&at(6), None);
+        assert_eq!(store.get(&key), Some(7.into()));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_late_answer_does_not_revive_a_deleted_object() {
+        let (store, key) = store();
+        store.watched(&at(7), Some(7));
+        store.watched(&at(8), None);
+        store.answered(&at(7), 7);
+        assert_eq!(store.get(&key), None);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_new_list_wins_even_with_older_versions_and_drops_what_it_lacks() {
+        let (store, key) = store();
+        store.watched(&at(7), Some(7));
+        store.begin_list();
+        store.watched(&at(3), Some(99));
+        store.end_list();
+        assert_eq!(store.get(&key), Some(99.into()));
+        store.begin_list();
+        store.end_list();
+        assert_eq!((store.get(&key), store.last_known(&key)), (None, Some(99.into())));
+        tokio::time::advance(AFTERLIFE).await;
+        store.forget_the_long_deleted();
+        assert_eq!(store.last_known(&key), None);
+    }
+}

@@ -1,0 +1,115 @@
+//! Which changes make which job or runtime due for a reconcile.
+
+use std::{sync::Arc, time::Duration};
+
+use k8s_openapi::jiff::Timestamp;
+use parking_lot::Mutex;
+use trainyard_shared::health::{JobSet, Pod, Warning, stall::Heartbeat};
+
+use super::{
+    Job, StoredCompanion, StoredRuntime,
+    runtime::Usage,
+    store::{OnChange, Store},
+};
+use crate::{
+    key::Key,
+    queue::{Priority, Queue},
+};
+
+/// Pods change in crowds. Looking once they have settled saves writes, and shows which failure came first.
+const SETTLE: Duration = Duration::from_millis(500);
+
+pub struct Triggers {
+    pub jobs: Arc<Queue>,
+    pub runtimes: Arc<Queue>,
+    pub usage: Arc<Usage>,
+}
+
+impl Triggers {
+    pub fn job(&self) -> OnChange<Job> {
+        let (jobs, runtimes, usage) = (self.jobs.clone(), self.runtimes.clone(), self.usage.clone());
+        Box::new(move |key, old, new| {
+            let [before, after] = [old, new].map(|job| job.and_then(|job| job.runtime.as_ref()));
+            if before != after {
+                let freed = before.filter(|runtime| usage.remove(runtime, key));
+                let taken = after.filter(|runtime| usage.add(runtime, key));
+                freed.into_iter().chain(taken).for_each(|runtime| runtimes.add(runtime, Priority::Routine));
+            }
+            let last_report = |job: &Job| Some(job.status.trainer_status.as_ref()?.observed_time.as_ref()?.0);
+            match (old, new) {
+                (Some(old), Some(new)) if (&old.uid, old.generation) == (&new.uid, new.generation) => {
+                    if (old.deleting, old.options) != (new.deleting, new.options) || !old.shows(&new.status) {
+                        jobs.add(key, Priority::Routine);
+                    } else if new.options.stall_timeout.is_some() && last_report(old) != last_report(new) {
+                        jobs.add_after(key, SETTLE);
+                    }
+                }
+                (_, Some(_)) => jobs.add(key, Priority::Urgent),
+                (_, None) => jobs.add(key, Priority::Routine),
+            }
+        })
+    }
+
+    pub fn runtime(&self) -> OnChange<StoredRuntime> {
+        let (jobs, runtimes, usage) = (self.jobs.clone(), self.runtimes.clone(), self.usage.clone());
+        Box::new(move |key, old, new| {
+            runtimes.add(key, Priority::Routine);
+            let [before, after] =
+                [old, new].map(|runtime| runtime.map(|runtime| (&runtime.metadata.uid, runtime.metadata.generation)));
+            if after.is_some() && before != after {
+                usage.jobs(key).iter().for_each(|job| jobs.add(job, Priority::Routine));
+            }
+        })
+    }
+
+    pub fn jobset(&self) -> OnChange<JobSet> {
+        let jobs = self.jobs.clone();
+        Box::new(move |key, old, new| {
+            if old != new {
+                jobs.add(key, Priority::Routine);
+            }
+        })
+    }
+
+    pub fn companion(&self) -> OnChange<StoredCompanion> {
+        let jobs = self.jobs.clone();
+        Box::new(move |key, old, new| {
+            if let Some(job) = old.filter(|_| old != new).and_then(|old| old.job.as_ref()) {
+                jobs.add(&key.sibling(job), Priority::Routine);
+            }
+        })
+    }
+
+    pub fn pod(&self) -> OnChange<Pod> {
+        let jobs = self.jobs.clone();
+        Box::new(move |key, old, new| {
+            if let Some(pod) = new.or(old).filter(|_| old != new) {
+                jobs.add_after(&key.sibling(&pod.jobset), SETTLE);
+            }
+        })
+    }
+
+    /// An Event has no label. But its subject is a job's JobSet, or has a name that begins with the job's.
+    pub fn warning(&self, known: Arc<Store<Job>>) -> OnChange<Warning> {
+        let jobs = self.jobs.clone();
+        Box::new(move |key, _, new| {
+            let Some(Warning { subject, .. }) = new else { return };
+            let ends = subject.match_indices('-').map(|(end, _)| end).chain([subject.len()]);
+            for job in ends.map(|end| key.sibling(&subject[..end])).filter(|job| known.get(job).is_some()) {
+                jobs.add_after(&job, SETTLE);
+            }
+        })
+    }
+
+    /// A gateway that didn't flush may have lost reports, which must be remembered when its Lease is gone.
+    pub fn heartbeat(last_loss: Arc<Mutex<Timestamp>>) -> OnChange<Heartbeat> {
+        Box::new(move |_, old, new| {
+            let now = Timestamp::now();
+            let Some(old) = old.filter(|old| !old.flushed) else { return };
+            if new.is_none_or(|new| new.is_another_run_than(old)) {
+                let mut last_loss = last_loss.lock();
+                *last_loss = if new.is_some() { now } else { old.lapses.min(now).max(*last_loss) };
+            }
+        })
+    }
+}

@@ -1,0 +1,162 @@
+//! Gauges about the jobs. They are made from the cache at each scrape, so they go when a job does.
+
+use std::{collections::HashSet, sync::Arc};
+
+use prometheus::{
+    IntGauge, Opts,
+    core::{Collector, Desc},
+    proto::{Gauge, LabelPair, Metric, MetricFamily, MetricType},
+};
+use trainyard_shared::{
+    api::Phase,
+    config::{Configuration, JobMetrics},
+};
+
+use crate::{
+    cache::{Cache, Job, Sync},
+    election::Leadership,
+};
+
+const FAMILIES: [(&str, &str); 10] = [
+    ("leader_election_master_status", "1 on the leader, 0 on a standby."),
+    ("trainyard_jobset_installed", "1 if the cluster has the JobSet API."),
+    ("trainyard_jobs", "TrainJobs, by phase."),
+    ("trainyard_job_series_dropped", "Per-job series that are left out for the limits in jobMetrics."),
+    ("trainyard_job_phase", "Always 1, with the job's phase as a label."),
+    ("trainyard_job_restarts", "How often the job was restarted after a stall."),
+    ("trainyard_job_progress_percent", "The progress that the job last reported."),
+    ("trainyard_job_eta_seconds", "The time left, as the job last reported it."),
+    ("trainyard_job_last_report_timestamp_seconds", "When its last stored report arrived."),
+    ("trainyard_job_metric", "The numeric training metrics in that report."),
+];
+
+/// An index into [`FAMILIES`].
+#[derive(Clone, Copy)]
+enum Family {
+    Leader,
+    JobSetInstalled,
+    Jobs,
+    Dropped,
+    Phase,
+    Restarts,
+    Progress,
+    Eta,
+    LastReport,
+    Metric,
+}
+
+struct Series {
+    family: Family,
+    label: Option<(&'static str, String)>,
+    value: f64,
+}
+
+struct Gauges {
+    cache: Arc<Cache>,
+    leadership: Leadership,
+    lease: String,
+    limits: JobMetrics,
+    /// Claims the families' names in the registry.
+    claims: Vec<IntGauge>,
+}
+
+pub fn register(cache: &Arc<Cache>, leadership: &Leadership, config: &Configuration) -> prometheus::Result<()> {
+    let claims = FAMILIES.iter().map(|(name, help)| IntGauge::with_opts(Opts::new(*name, *help)));
+    prometheus::register(Box::new(Gauges {
+        cache: cache.clone(),
+        leadership: leadership.clone(),
+        lease: config.leader_election.resource_name.clone(),
+        limits: config.job_metrics.clone(),
+        claims: claims.collect::<Result<_, _>>()?,
+    }))
+}
+
+impl Collector for Gauges {
+    fn desc(&self) -> Vec<&Desc> {
+        self.claims.iter().flat_map(Collector::desc).collect()
+    }
+
+    fn collect(&self) -> Vec<MetricFamily> {
+        let mut samples: [Vec<Metric>; FAMILIES.len()] = Default::default();
+        let mut add = |series: Series, job: Option<&Job>| samples[series.family as usize].push(sample(series, job));
+        let leads = self.leadership.holds();
+        let installed = *self.cache.jobsets.sync.borrow() != Sync::NotServed;
+        add(Series { family: Family::Leader, label: Some(("name", self.lease.clone())), value: leads.into() }, None);
+        add(Series { family: Family::JobSetInstalled, label: None, value: installed.into() }, None);
+        // Only from the leader, so that a sum counts each job once.
+        if leads {
+            let mut jobs: Vec<_> = self.cache.jobs.all().into_iter().map(|(_, job)| job).collect();
+            for phase in Phase::ALL {
+                let value = jobs.iter().filter(|job| job.status.phase == Some(phase)).count() as f64;
+                add(Series { family: Family::Jobs, label: Some(("phase", phase.to_string())), value }, None);
+            }
+            // Under the limit, jobs that run come first, and the same ones at each scrape.
+            let rank = |phase| match phase {
+                Some(Phase::Running | Phase::Stalled | Phase::Restarting) => 0,
+                Some(Phase::Complete | Phase::Failed) => 2,
+                _ => 1,
+            };
+            jobs.sort_by_key(|job| (rank(job.status.phase), job.created));
+            let (mut room, mut dropped) = (self.limits.max_series, 0);
+            for job in &jobs {
+                let (series, surplus) = series_of(job, self.limits.max_series_per_job);
+                dropped += surplus;
+                match room.checked_sub(series.len()) {
+                    Some(left) => {
+                        room = left;
+                        series.into_iter().for_each(|series| add(series, Some(job)));
+                    }
+                    None => dropped += series.len(),
+                }
+            }
+            add(Series { family: Family::Dropped, label: None, value: dropped as f64 }, None);
+        }
+        let families = FAMILIES.iter().zip(samples).map(|((name, help), samples)| {
+            let mut family = MetricFamily::default();
+            family.set_name(name.to_string());
+            family.set_help(help.to_string());
+            family.set_field_type(MetricType::GAUGE);
+            family.set_metric(samples);
+            family
+        });
+        families.collect()
+    }
+}
+
+/// The job's series, and how many of its training metrics are over the limit.
+fn series_of(job: &Job, most_metrics: usize) -> (Vec<Series>, usize) {
+    let Some(phase) = job.status.phase else { return (Vec::new(), 0) };
+    let report = job.status.trainer_status.clone().unwrap_or_default();
+    let arrived = report.observed_time.map(|time| time.0).or(report.last_updated_time.map(|time| time.0));
+    let plain = [
+        (Family::Restarts, Some(job.status.restarts.unwrap_or(0).into())),
+        (Family::Progress, report.progress_percentage.map(f64::from)),
+        (Family::Eta, report.estimated_remaining_seconds.map(f64::from)),
+        (Family::LastReport, arrived.map(|time| time.as_second() as f64)),
+    ];
+    let mut series = vec![Series { family: Family::Phase, label: Some(("phase", phase.to_string())), value: 1.0 }];
+    series.extend(plain.into_iter().filter_map(|(family, value)| Some(Series { family, label: None, value: value? })));
+
+    let mut names = HashSet::new();
+    let mut numeric = report.metrics.into_iter().filter_map(|metric| {
+        let (name, value) = (metric.name.replace(char::is_control, " "), metric.value.trim().parse().ok()?);
+        // Prometheus refuses a scrape with two series of the same labels.
+        names.insert(name.clone()).then_some(Series { family: Family::Metric, label: Some(("metric", name)), value })
+    });
+    series.extend(numeric.by_ref().take(most_metrics));
+    (series, numeric.count())
+}
+
+fn sample(series: Series, job: Option<&Job>) -> Metric {
+    let of_job = job.map(|job| [("namespace", job.key.namespace.to_string()), ("trainjob", job.key.name.to_string())]);
+    let labels = of_job.into_iter().flatten().chain(series.label).map(|(name, value)| {
+        let mut pair = LabelPair::default();
+        pair.set_name(name.into());
+        pair.set_value(value);
+        pair
+    });
+    let (mut metric, mut gauge) = (Metric::from_label(labels.collect()), Gauge::default());
+    gauge.set_value(series.value);
+    metric.set_gauge(gauge);
+    metric
+}
