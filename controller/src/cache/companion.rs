@@ -1,6 +1,6 @@
 //! A job's ConfigMaps, Secrets and PodGroups in the cache. Only a snapshot's content is kept; of the others, digests.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::{hash::{DefaultHasher, Hash, Hasher}, sync::Arc};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::Deserialize;
@@ -31,8 +31,8 @@ impl Cached for StoredCompanion {
     }
 
     /// A deleted snapshot is restored as it was, and not from today's runtime.
-    fn is_remembered(&self) -> bool {
-        self.snapshot.is_some()
+    fn remains(self: &Arc<Self>) -> Option<Arc<Self>> {
+        self.snapshot.is_some().then(|| self.clone())
     }
 }
 

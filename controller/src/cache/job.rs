@@ -12,6 +12,7 @@ use trainyard_shared::{
     api::{RuntimeKind, RuntimeRef, TrainJob, TrainJobSpec, TrainJobStatus},
     findings::Findings,
     health::Options,
+    names::annotation::LAST_APPLIED,
 };
 
 use super::store::Cached;
@@ -28,7 +29,6 @@ pub struct Job {
     pub deleting: bool,
     pub is_ours: bool,
     pub suspended: bool,
-    pub has_patches: bool,
     pub deadline_seconds: Option<i64>,
     /// `None` for a kind that isn't ours.
     pub runtime: Option<Key>,
@@ -109,7 +109,6 @@ struct Metadata {
 #[serde(default, rename_all = "camelCase")]
 struct Head {
     runtime_ref: RuntimeRef,
-    runtime_patches: Vec<IgnoredAny>,
     suspend: bool,
     active_deadline_seconds: Option<i64>,
     managed_by: Option<String>,
@@ -121,7 +120,7 @@ impl TryFrom<Stored> for Job {
     fn try_from(Stored { metadata: mut meta, spec, status }: Stored) -> serde_json::Result<Self> {
         let spec = spec.map_or_else(|| RawValue::from_string("{}".into()), Ok)?;
         let head: Head = serde_json::from_str(spec.get())?;
-        meta.annotations.retain(|key, _| Options::KEYS.contains(&key.as_str()));
+        meta.annotations.remove(LAST_APPLIED);
         Ok(Self {
             key: Key::new(&meta.namespace, &meta.name),
             uid: meta.uid,
@@ -131,7 +130,6 @@ impl TryFrom<Stored> for Job {
             deleting: meta.deletion_timestamp.is_some(),
             is_ours: TrainJobSpec { managed_by: head.managed_by, ..TrainJobSpec::default() }.is_ours(),
             suspended: head.suspend,
-            has_patches: !head.runtime_patches.is_empty(),
             deadline_seconds: head.active_deadline_seconds,
             runtime: runtime_key(&meta.namespace, &head.runtime_ref),
             options: Options::read(Some(&meta.annotations), &mut Findings::default()),

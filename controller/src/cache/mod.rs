@@ -53,14 +53,14 @@ pub struct Cache {
 }
 
 impl Cached for JobSet {
-    fn is_remembered(&self) -> bool {
-        true
+    fn remains(self: &Arc<Self>) -> Option<Arc<Self>> {
+        Some(self.clone())
     }
 }
 
 impl Cached for Pod {
-    fn is_remembered(&self) -> bool {
-        self.has_failed_for_good()
+    fn remains(self: &Arc<Self>) -> Option<Arc<Self>> {
+        Pod::remains(self).map(Arc::new)
     }
 
     fn succeed(&mut self, earlier: &Self) {

@@ -6,7 +6,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use trainyard_shared::api::{Runtime, RuntimeKind};
+use trainyard_shared::{api::{Runtime, RuntimeKind}, names::annotation::LAST_APPLIED};
 
 use super::store::Cached;
 use crate::key::Key;
@@ -33,7 +33,7 @@ impl StoredRuntime {
 
 fn without_bookkeeping<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<ObjectMeta, D::Error> {
     let mut metadata = ObjectMeta { managed_fields: None, ..ObjectMeta::deserialize(deserializer)? };
-    metadata.annotations.as_mut().map(|all| all.remove("kubectl.kubernetes.io/last-applied-configuration"));
+    metadata.annotations.as_mut().map(|all| all.remove(LAST_APPLIED));
     Ok(metadata)
 }
 

@@ -21,9 +21,9 @@ pub trait Cached: DeserializeOwned + Send + Sync + 'static {
         true
     }
 
-    /// Whether it still has something to tell once it is deleted.
-    fn is_remembered(&self) -> bool {
-        false
+    /// What it still has to tell once it is deleted.
+    fn remains(self: &Arc<Self>) -> Option<Arc<Self>> {
+        None
     }
 
     /// Carries over what the earlier version of the same object knew.
@@ -142,10 +142,9 @@ impl<T: Cached> Store<T> {
     fn remove(&self, state: &mut State<T>, key: &Key) {
         let Some(entry) = state.entries.get_mut(key).filter(|entry| entry.deleted.is_none()) else { return };
         (self.on_change)(key, Some(&entry.object), None);
-        if entry.object.is_remembered() {
-            entry.deleted = Some(Instant::now());
-        } else {
-            state.entries.remove(key);
+        match entry.object.remains() {
+            Some(remains) => (entry.object, entry.deleted) = (remains, Some(Instant::now())),
+            None => drop(state.entries.remove(key)),
         }
     }
 }
@@ -160,8 +159,8 @@ mod tests {
     use super::*;
 
     impl Cached for u64 {
-        fn is_remembered(&self) -> bool {
-            *self == 99
+        fn remains(self: &Arc<Self>) -> Option<Arc<Self>> {
+            (**self == 99).then(|| self.clone())
         }
     }
 

@@ -106,7 +106,7 @@ impl Triggers {
         Box::new(move |_, old, new| {
             let now = Timestamp::now();
             let Some(old) = old.filter(|old| !old.flushed) else { return };
-            if new.is_none_or(|new| new.is_another_run_than(old)) {
+            if new.is_none_or(|new| new.serving_since != old.serving_since) {
                 let mut last_loss = last_loss.lock();
                 *last_loss = if new.is_some() { now } else { old.lapses.min(now).max(*last_loss) };
             }

@@ -120,6 +120,11 @@ impl Pod {
         (failure.reason == Reason::Evicted || !stopped).then_some(failure)
     }
 
+    /// What is left to know once it is deleted: its failure.
+    pub fn remains(&self) -> Option<Self> {
+        self.own_failure().map(|_| Self { state: State::Failed, ..self.clone() })
+    }
+
     /// Carries over what Kubernetes overwrites while it removes a pod.
     pub fn remember(&mut self, earlier: &Self) {
         self.deleted = earlier.deleted.or(self.deleted);

@@ -15,9 +15,8 @@ use crate::{duration, names::annotation};
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(from = "Lease")]
 pub struct Heartbeat {
-    serving_since: Timestamp,
-    /// Whether it had served before that, and so may have lost reports.
-    interrupted: bool,
+    /// It changes when the replica was interrupted or started again.
+    pub serving_since: Timestamp,
     written_until: Timestamp,
     pub lapses: Timestamp,
     pub flushed: bool,
@@ -33,7 +32,6 @@ impl From<Lease> for Heartbeat {
         let written_until = annotations.get(annotation::WRITTEN_UNTIL).and_then(|time| time.parse().ok());
         Self {
             serving_since,
-            interrupted: serving_since.duration_since(created) > SignedDuration::from_secs(1),
             written_until: written_until.unwrap_or(serving_since),
             lapses: renewed.checked_add(lasts).unwrap_or(renewed),
             flushed: annotations.get(annotation::FLUSHED).is_some_and(|flushed| flushed == "true"),
@@ -53,9 +51,8 @@ impl Coverage {
     pub fn of<'a>(heartbeats: impl IntoIterator<Item = &'a Heartbeat>, now: Timestamp) -> Option<Self> {
         let unflushed = heartbeats.into_iter().filter(|heartbeat| !heartbeat.flushed);
         let (live, lapsed): (Vec<_>, Vec<_>) = unflushed.partition(|heartbeat| heartbeat.lapses > now);
-        let interruptions = live.iter().filter(|live| live.interrupted).map(|live| live.serving_since);
         let oldest = live.iter().map(|live| live.serving_since).min()?;
-        let from = interruptions.chain(lapsed.iter().map(|lapsed| lapsed.lapses)).fold(oldest, Timestamp::max);
+        let from = lapsed.iter().map(|lapsed| lapsed.lapses).fold(oldest, Timestamp::max);
         Some(Self { from, until: live.iter().map(|live| live.written_until).min()? })
     }
 
