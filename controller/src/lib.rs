@@ -1,6 +1,18 @@
 //! The controller: turns TrainJobs into JobSets, and checks them at admission.
 
-pub mod certificates;
-pub mod election;
+mod cache;
+mod certificates;
+mod election;
+mod error;
+mod finalizers;
 pub mod install;
-pub mod keys;
+mod job_metrics;
+mod key;
+mod keys;
+mod priority_classes;
+mod process;
+mod queue;
+mod reconcile;
+mod webhook;
+
+pub use process::run;

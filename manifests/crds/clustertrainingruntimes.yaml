@@ -4571,8 +4571,6 @@ spec:
                                       phase:
                                         type: string
                                     type: object
-                                required:
-                                - metadata
                                 type: object
                               maxItems: 50
                               type: array

@@ -34,6 +34,9 @@ pub mod annotation {
     pub const MAX_RESTARTS: &str = "trainyard/max-restarts";
     pub const TTL_AFTER_FINISHED: &str = "trainyard/ttl-after-finished";
 
+    /// From `kubectl apply`: a second copy of the whole object.
+    pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
     /// On a JobSet: a fingerprint of the runtime patches that it was built with.
     pub const PATCHES: &str = "trainyard/patches";
     /// On a JobSet: which of its own labels and annotations those patches set, separated by commas.

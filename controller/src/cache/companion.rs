@@ -1,6 +1,9 @@
 //! A job's ConfigMaps, Secrets and PodGroups in the cache. Only a snapshot's content is kept; of the others, digests.
 
-use std::{hash::{DefaultHasher, Hash, Hasher}, sync::Arc};
+use std::{
+    hash::{DefaultHasher, Hash, Hasher},
+    sync::Arc,
+};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::Deserialize;

@@ -110,7 +110,8 @@ impl<T: Cached> Mirror<T> {
     }
 
     pub async fn patch_status(&self, client: &Client, key: &Key, patch: Value) -> Result<Arc<T>, Error> {
-        let request = self.request(key).patch_subresource("status", &key.name, &as_controller(), &Patch::Merge(patch))?;
+        let request =
+            self.request(key).patch_subresource("status", &key.name, &as_controller(), &Patch::Merge(patch))?;
         self.absorb(&unless_missing(client.request_text(request).await)?.ok_or(Error::Stale)?)
     }
 

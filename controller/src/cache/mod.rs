@@ -90,7 +90,12 @@ impl Cache {
         let jobs = Mirror::new(client, of::<TrainJob>(), all, on.job());
         Arc::new(Self {
             jobsets: Mirror::new(client, of::<api::JobSet>(), all, on.jobset()),
-            heartbeats: Mirror::new(client, of::<coordination::Lease>(), gateways, Triggers::heartbeat(last_loss.clone())),
+            heartbeats: Mirror::new(
+                client,
+                of::<coordination::Lease>(),
+                gateways,
+                Triggers::heartbeat(last_loss.clone()),
+            ),
             pods: Mirror::new(client, of::<core::Pod>(), labelled(label::JOBSET_NAME), on.pod()),
             warnings: Mirror::new(client, of::<core::Event>(), warnings, on.warning(jobs.store())),
             namespaced_runtimes: Mirror::new(client, of::<TrainingRuntime>(), all, on.runtime()),
@@ -165,7 +170,10 @@ impl Cache {
 
     /// It may hold some about other jobs, whose names begin with this one's.
     pub fn warnings_of(&self, job: &Key) -> Vec<Arc<Warning>> {
-        ["-", "."].iter().flat_map(|joint| self.warnings.named_after(&job.sibling(&format!("{}{joint}", job.name)), |_| true)).collect()
+        ["-", "."]
+            .iter()
+            .flat_map(|joint| self.warnings.named_after(&job.sibling(&format!("{}{joint}", job.name)), |_| true))
+            .collect()
     }
 
     pub fn coverage(&self, now: Timestamp) -> Option<Coverage> {

@@ -6,7 +6,10 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use trainyard_shared::{api::{Runtime, RuntimeKind}, names::annotation::LAST_APPLIED};
+use trainyard_shared::{
+    api::{Runtime, RuntimeKind},
+    names::annotation::LAST_APPLIED,
+};
 
 use super::store::Cached;
 use crate::key::Key;

@@ -11,10 +11,7 @@ use super::{
     runtime::Usage,
     store::{OnChange, Store},
 };
-use crate::{
-    key::Key,
-    queue::{Priority, Queue},
-};
+use crate::queue::{Priority, Queue};
 
 /// Pods change in crowds. Looking once they have settled saves writes, and shows which failure came first.
 const SETTLE: Duration = Duration::from_millis(500);

@@ -56,7 +56,8 @@ impl Metrics {
             unfinished: Gauge::with_opts(queue("unfinished_work_seconds", "Their time so far, in sum."))?,
             longest: Gauge::with_opts(queue("longest_running_processor_seconds", "The oldest one's time so far."))?,
         }))?;
-        let results = registered(IntCounterVec::new(runtime("reconcile_total", "Reconciles, by result."), &["result"]))?;
+        let results =
+            registered(IntCounterVec::new(runtime("reconcile_total", "Reconciles, by result."), &["result"]))?;
         for result in ["success", "error", "requeue", "requeue_after"] {
             results.with_label_values(&[result]);
         }

@@ -16,7 +16,7 @@ use crate::{
     cache::{Mirror, StoredCompanion},
     error::Error,
     key::Key,
-    keys,
+    keys::Generate,
 };
 
 /// How long a worker waits for the first list of PodGroups.
@@ -38,7 +38,8 @@ impl Pass<'_> {
         };
         let is_current = |ca: &Companion| own(ca.kind, &self.job.key.sibling(&ca.name)).is_some_and(|it| it.covers(ca));
         let known = self.notes.companions.as_ref();
-        if known.is_some_and(|all| all.iter().all(|(kind, key)| own(*kind, key).is_some())) && ca.iter().all(is_current) {
+        if known.is_some_and(|all| all.iter().all(|(kind, key)| own(*kind, key).is_some())) && ca.iter().all(is_current)
+        {
             return Ok(());
         }
         if self.notes.companions.is_some() {
@@ -87,7 +88,8 @@ impl Pass<'_> {
         let (mirror, key) = (self.cache.companions(wanted.kind), self.job.key.sibling(&wanted.name));
         let late = |_| Error::Internal(format!("can't list {}s yet", mirror.kind()));
         tokio::time::timeout(FIRST_LIST, mirror.start()).await.map_err(late)?;
-        let shown = |verb| move |error: Error| error.shown(&format!("{} {} can't be {verb}", mirror.kind(), wanted.name));
+        let shown =
+            |verb| move |error: Error| error.shown(&format!("{} {} can't be {verb}", mirror.kind(), wanted.name));
         let stored = match mirror.get(&key) {
             Some(stored) => stored,
             None => self.create_or_fetch(mirror, &key, job, wanted).await.map_err(shown("created"))?,
@@ -117,7 +119,7 @@ impl Pass<'_> {
         }
         let mut manifest = wanted.manifest(job);
         if let Some(kind) = wanted.key {
-            manifest["stringData"] = json!(keys::generate(kind).map_err(Error::internal)?);
+            manifest["stringData"] = json!(kind.generate().map_err(Error::internal)?);
         }
         match mirror.create(self.client, key, &manifest).await {
             Err(Error::Stale) => mirror.fetch(self.client, key).await?.ok_or(Error::Stale),

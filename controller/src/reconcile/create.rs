@@ -19,14 +19,21 @@ impl Pass<'_> {
             return Err(missing(Reason::TrainingRuntimeNotSupported));
         }
         if *self.cache.jobsets.sync.borrow() == Sync::NotServed {
-            return Err(Error::blocked(Reason::JobSetNotInstalled, "The JobSet CRD (jobset.x-k8s.io) is not installed"));
+            return Err(Error::blocked(
+                Reason::JobSetNotInstalled,
+                "The JobSet CRD (jobset.x-k8s.io) is not installed",
+            ));
         }
         let runtime = self.runtime().await?.ok_or_else(|| missing(Reason::RuntimeNotFound))?;
         let settings = self.settings(self.shared.config.feature_gates.train_job_status).ok_or_else(|| {
             let secret = &self.shared.config.cert_management.webhook_secret_name;
-            Error::blocked(Reason::CertificatesPending, format!("Secret {}/{secret} has no ca.crt", self.shared.namespace))
+            Error::blocked(
+                Reason::CertificatesPending,
+                format!("Secret {}/{secret} has no ca.crt", self.shared.namespace),
+            )
         })?;
-        let Rendering { jobset, companions, priority_classes, mut findings } = render::render(&job, &runtime, &settings);
+        let Rendering { jobset, companions, priority_classes, mut findings } =
+            render::render(&job, &runtime, &settings);
 
         if self.may_have_finished(jobset.spec.ttl_seconds_after_finished.is_some()) {
             self.confirm().await?;

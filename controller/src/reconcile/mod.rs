@@ -25,6 +25,7 @@ use trainyard_shared::{
     render::CompanionKind,
 };
 
+pub use self::source::endpoint;
 use self::{observe::Logs, stalls::Stalls};
 use crate::{
     cache::{Cache, Job},

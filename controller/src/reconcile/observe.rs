@@ -71,7 +71,9 @@ impl Pass<'_> {
     async fn read_logs(&mut self, seen: &mut Observation<'_>) {
         let logs = &mut self.notes.logs;
         let is_shown = |pod: &Pod, read: &Failure| {
-            pod.failure.as_ref().is_some_and(|it| it.at == read.at && (!read.needs_log() || it.previous == read.previous))
+            pod.failure
+                .as_ref()
+                .is_some_and(|it| it.at == read.at && (!read.needs_log() || it.previous == read.previous))
         };
         logs.0.retain(|(name, read)| seen.pods.iter().any(|pod| pod.name == *name && is_shown(pod, read)));
         logs.add_to(&mut seen.pods);

@@ -7,7 +7,6 @@ use k8s_openapi::{
 };
 use kube::{Api, api::PostParams};
 use serde_json::json;
-use tracing::field::display;
 use trainyard_shared::{
     api::TrainJobStatus,
     health::Reason,

@@ -2,8 +2,8 @@
 
 use trainyard_shared::{
     api::Runtime,
-    render::{CompanionKind, Settings, StatusEndpoint, snapshot},
     config::Configuration,
+    render::{CompanionKind, Settings, StatusEndpoint, snapshot},
 };
 
 use super::{Pass, conflict, invalid};
@@ -42,7 +42,8 @@ impl Pass<'_> {
             if stored.owner.as_deref() != Some(&self.job.uid) {
                 return Err(conflict("ConfigMap", &key));
             }
-            let unreadable = |error| invalid(format!("ConfigMap {}: {error}; delete it to take a new snapshot", key.name));
+            let unreadable =
+                |error| invalid(format!("ConfigMap {}: {error}; delete it to take a new snapshot", key.name));
             return snapshot::read(stored.snapshot.as_deref().unwrap_or_default()).map(Some).map_err(unreadable);
         }
         let deleted = config_maps.last_known(&key).filter(|deleted| deleted.owner.as_deref() == Some(&self.job.uid));
@@ -58,7 +59,8 @@ impl Pass<'_> {
 
     /// `None` if the job's pods report progress and there is no CA for them yet.
     pub(super) fn settings(&self, reports: bool) -> Option<Settings> {
-        let status = if reports { Some(endpoint(&self.shared.config, &self.shared.namespace, self.ca()?)) } else { None };
+        let status =
+            if reports { Some(endpoint(&self.shared.config, &self.shared.namespace, self.ca()?)) } else { None };
         Some(Settings { status })
     }
 }

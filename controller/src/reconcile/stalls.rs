@@ -128,7 +128,8 @@ impl Reconciler {
         let now = Timestamp::now();
         for (key, heartbeat) in self.cache.heartbeats.all() {
             if now.duration_since(heartbeat.lapses) > LEASE_AFTERLIFE
-                && let Err(error) = self.cache.heartbeats.delete(&self.client, &key, &heartbeat.uid, DeleteParams::default()).await
+                && let Err(error) =
+                    self.cache.heartbeats.delete(&self.client, &key, &heartbeat.uid, DeleteParams::default()).await
             {
                 tracing::warn!(lease = %key, %error, "can't delete a stopped gateway's Lease");
             }

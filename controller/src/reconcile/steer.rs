@@ -102,7 +102,8 @@ impl Pass<'_> {
         }
         let mut operations = placement::changes(&live, &wanted);
         if !operations.is_empty() {
-            operations.push(json!({ "op": "add", "path": "/metadata/resourceVersion", "value": live.resource_version() }));
+            operations
+                .push(json!({ "op": "add", "path": "/metadata/resourceVersion", "value": live.resource_version() }));
             let patch = Patch::Json(serde_json::from_value(operations.into()).map_err(Error::internal)?);
             jobsets.patch(self.client, &key, patch).await.map_err(|error| self.refused(error))?;
             return self.live(jobset).await;

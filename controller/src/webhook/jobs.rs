@@ -23,7 +23,8 @@ enum From {
 impl Webhooks {
     pub(super) async fn mutate_job(&self, job: &TrainJob, old: Option<&TrainJob>) -> Result<Answer, Error> {
         let times = admission::patch_times(old, job, &Time(Timestamp::now())).into_iter();
-        let stamp = |(index, time)| json!({ "op": "add", "path": format!("/spec/runtimePatches/{index}/time"), "value": time });
+        let stamp =
+            |(index, time)| json!({ "op": "add", "path": format!("/spec/runtimePatches/{index}/time"), "value": time });
         let mut changes: Vec<_> = times.map(stamp).collect();
         // If the runtime is missing or unreadable, validation says so.
         if old.is_none()
@@ -71,7 +72,9 @@ impl Webhooks {
 
     /// What the cache lacks is always looked for in the API server.
     async fn runtime(&self, job: &TrainJob, from: From) -> Result<Option<Runtime>, Error> {
-        let Some(key) = runtime_key(&job.namespace().unwrap_or_default(), &job.spec.runtime_ref) else { return Ok(None) };
+        let Some(key) = runtime_key(&job.namespace().unwrap_or_default(), &job.spec.runtime_ref) else {
+            return Ok(None);
+        };
         if key.name.is_empty() || key.name.contains(['/', '%']) || matches!(&*key.name, "." | "..") {
             return Ok(None);
         }
@@ -84,7 +87,8 @@ impl Webhooks {
     }
 
     async fn snapshot(&self, job: &TrainJob, key: &Key) -> Result<Option<Runtime>, Error> {
-        let (key, config_maps) = (key.sibling(&snapshot::name(&key.name)), self.cache.companions(CompanionKind::ConfigMap));
+        let (key, config_maps) =
+            (key.sibling(&snapshot::name(&key.name)), self.cache.companions(CompanionKind::ConfigMap));
         let stored = match config_maps.get(&key) {
             None => config_maps.fetch(&self.client, &key).await?,
             cached => cached,

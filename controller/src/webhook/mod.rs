@@ -9,13 +9,7 @@ use actix_web::{HttpResponse, web};
 use kube::Client;
 use prometheus::{HistogramVec, IntCounterVec, opts};
 use trainyard_platform::{Process, server::read_body};
-use trainyard_shared::{
-    admission,
-    api::Runtime,
-    findings::Findings,
-    names::label,
-    render::Settings,
-};
+use trainyard_shared::{admission, findings::Findings, render::Settings};
 
 use self::review::{Answer, Request};
 use crate::{
@@ -102,16 +96,10 @@ impl Webhooks {
         }
         match hook {
             Hook::MutateJob => self.mutate_job(&request.object()?, request.old_object().as_ref()).await,
-            Hook::ValidateJob => self.validate_job(&request.object()?, request.old_object().as_ref()).await.map(Answer::from),
-            Hook::ValidateRuntime => Ok(validate_runtime(&request.object()?).into()),
+            Hook::ValidateJob => {
+                self.validate_job(&request.object()?, request.old_object().as_ref()).await.map(Answer::from)
+            }
+            Hook::ValidateRuntime => Ok(admission::check_runtime(&request.object()?).into()),
         }
     }
-}
-
-fn validate_runtime(runtime: &Runtime) -> Findings {
-    // The chart's webhooks leave these out, but a configuration from elsewhere may not.
-    if runtime.label(label::WEBHOOK_VALIDATION) == Some("disabled") {
-        return Findings::default();
-    }
-    admission::check_runtime(runtime)
 }

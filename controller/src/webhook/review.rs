@@ -81,7 +81,8 @@ impl From<Findings> for Answer {
 impl Answer {
     pub fn to(self, request: &Request) -> Value {
         let refusal = self.findings.refusal();
-        let mut response = json!({ "uid": request.uid, "allowed": refusal.is_none(), "warnings": self.findings.warnings });
+        let mut response =
+            json!({ "uid": request.uid, "allowed": refusal.is_none(), "warnings": self.findings.warnings });
         if let Some(message) = refusal {
             response["status"] = json!({ "code": 403, "reason": "Forbidden", "message": message });
         } else if !self.changes.is_empty() {

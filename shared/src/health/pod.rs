@@ -37,7 +37,9 @@ pub enum State {
     Starting,
     /// The text follows the pod's name in a sentence.
     Waiting(Reason, String),
-    Running { since: Timestamp },
+    Running {
+        since: Timestamp,
+    },
     /// A container failed, and will be started again.
     Crashed,
     Succeeded,

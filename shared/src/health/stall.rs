@@ -15,6 +15,7 @@ use crate::{duration, names::annotation};
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(from = "Lease")]
 pub struct Heartbeat {
+    pub uid: String,
     /// It changes when the replica was interrupted or started again.
     pub serving_since: Timestamp,
     written_until: Timestamp,
@@ -31,6 +32,7 @@ impl From<Lease> for Heartbeat {
         let lasts = SignedDuration::from_secs(spec.lease_duration_seconds.unwrap_or(0).into());
         let written_until = annotations.get(annotation::WRITTEN_UNTIL).and_then(|time| time.parse().ok());
         Self {
+            uid: metadata.uid.unwrap_or_default(),
             serving_since,
             written_until: written_until.unwrap_or(serving_since),
             lapses: renewed.checked_add(lasts).unwrap_or(renewed),

@@ -69,7 +69,10 @@ impl Observation<'_> {
         let changed = if self.suspended && !status.holds(condition::SUSPENDED) {
             self.condition(condition::SUSPENDED, "Suspended", "The job is suspended")
         } else if !self.suspended && self.was_suspended() && under_way {
-            Condition { status: "False".into(), ..self.condition(condition::SUSPENDED, "Resumed", "The job was resumed") }
+            Condition {
+                status: "False".into(),
+                ..self.condition(condition::SUSPENDED, "Resumed", "The job was resumed")
+            }
         } else {
             return;
         };
@@ -83,9 +86,10 @@ impl Observation<'_> {
             let last_transition_time = in_seconds(outcome.last_transition_time.0);
             return Some(Condition { last_transition_time, ..self.condition(kind, &outcome.reason, &outcome.message) });
         }
-        let overdue = self.deadline_seconds.filter(|_| self.is_overdue()).map(|seconds| {
-            Cause::new(Reason::DeadlineExceeded, format!("The job passed its deadline of {seconds} s"))
-        });
+        let overdue = self
+            .deadline_seconds
+            .filter(|_| self.is_overdue())
+            .map(|seconds| Cause::new(Reason::DeadlineExceeded, format!("The job passed its deadline of {seconds} s")));
         let cause = overdue.or_else(|| verdict.filter(|cause| cause.reason.is_verdict()).cloned())?;
         Some(self.condition(condition::FAILED, cause.reason.as_str(), &cause.message))
     }
@@ -132,7 +136,8 @@ impl Observation<'_> {
             obstacle => (None, obstacle.map(|obstacle| obstacle.or_as_before(last_wait(self.before)))),
         };
         if self.suspended {
-            let plain = || Cause::new(Reason::Suspended, "The job is suspended, and waits for a resume or for its queue");
+            let plain =
+                || Cause::new(Reason::Suspended, "The job is suspended, and waits for a resume or for its queue");
             return (Phase::Suspended, obstacle.unwrap_or_else(plain));
         }
         let starting = || Cause::new(Reason::Starting, "The job's pods are starting");
@@ -174,8 +179,10 @@ impl Observation<'_> {
 
     /// The trainer is done, and the JobSet is about to say so or runs a later step.
     fn has_trained(&self, jobset: &JobSet) -> bool {
-        let succeeded = |name: &str| self.present().filter(|(pod, _)| pod.step == name && pod.state == State::Succeeded).count();
-        let mut done = jobset.training_steps().map(|step| jobset.has_succeeded(step) || succeeded(&step.name) >= step.pods);
+        let succeeded =
+            |name: &str| self.present().filter(|(pod, _)| pod.step == name && pod.state == State::Succeeded).count();
+        let mut done =
+            jobset.training_steps().map(|step| jobset.has_succeeded(step) || succeeded(&step.name) >= step.pods);
         done.next().is_some_and(|first| first && done.all(|next| next))
     }
 }

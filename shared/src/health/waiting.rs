@@ -107,7 +107,8 @@ impl Observation<'_> {
             }
             State::Preparing => {
                 let Warning { kind, message, .. } = self.latest_warning(|warning| warning.subject == pod.name)?;
-                let is_config = message.ends_with("not found") && ["secret \"", "configmap \""].iter().any(|kind| message.contains(kind));
+                let is_config = message.ends_with("not found")
+                    && ["secret \"", "configmap \""].iter().any(|kind| message.contains(kind));
                 let reason = if is_config { Reason::ConfigMissing } else { Reason::VolumeUnavailable };
                 match kind {
                     Some(Kind::Mount) => Some((reason, format!("can't mount a volume: {message}"))),
@@ -123,7 +124,9 @@ impl Observation<'_> {
         let (warning, step) = jobset.steps.iter().find_map(|step| {
             let prefix = format!("{}-{}-", self.name, step.name);
             let warning = self.latest_warning(|warning| match warning.kind {
-                Some(Kind::PodRefused) => warning.subject.strip_prefix(&prefix).is_some_and(|n| n.parse::<u32>().is_ok()),
+                Some(Kind::PodRefused) => {
+                    warning.subject.strip_prefix(&prefix).is_some_and(|n| n.parse::<u32>().is_ok())
+                }
                 // It doesn't say which Job, so it is over once any pod runs.
                 Some(Kind::JobRefused) => warning.subject == self.name && !jobset.has_active_pods(),
                 _ => false,
@@ -131,7 +134,10 @@ impl Observation<'_> {
             (self.lacks_pods(step) && !jobset.has_succeeded(step)).then_some((warning, step))
         })?;
         let reason = if warning.message.contains("quota") { Reason::QuotaExceeded } else { Reason::PodsRefused };
-        Some(Cause::new(reason, format!("The pods of {}-{} can't be created: {}", self.name, step.name, warning.message)))
+        Some(Cause::new(
+            reason,
+            format!("The pods of {}-{} can't be created: {}", self.name, step.name, warning.message),
+        ))
     }
 
     fn latest_warning(&self, applies: impl Fn(&Warning) -> bool) -> Option<&Warning> {

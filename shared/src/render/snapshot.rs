@@ -5,13 +5,14 @@ use serde_json::json;
 
 use super::companion::{Companion, CompanionKind};
 use super::plugins::CONFIG_MAP_BYTES;
-use crate::{api::Runtime, names::API_VERSION, yaml};
+use crate::{
+    api::Runtime,
+    names::{API_VERSION, annotation::LAST_APPLIED},
+    yaml,
+};
 
 pub const SUFFIX: &str = "-runtime-snapshot";
 pub const KEY: &str = "runtime";
-
-/// A second copy of the whole spec.
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
