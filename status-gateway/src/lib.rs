@@ -38,6 +38,11 @@ const FLUSH_DEADLINE: Duration = Duration::from_secs(26);
 /// One core answers tens of thousands of reports per second.
 const MOST_WORKERS: usize = 4;
 
+/// How many threads serve the status route.
+pub fn workers() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS)
+}
+
 pub async fn run(flags: Flags) -> anyhow::Result<()> {
     let process = Process::start(&flags).await?;
     process.certificate.follow(&flags.cert_dir)?;
@@ -71,8 +76,7 @@ pub async fn run(flags: Flags) -> anyhow::Result<()> {
         body_limit: settings.max_body_bytes,
         stopping: process.stopping.clone(),
     };
-    let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS);
-    let server = process.serve("", settings.port, workers, gateway.routes())?;
+    let server = process.serve("", settings.port, workers(), gateway.routes())?;
 
     let mut lease = Lease::new(&process, api, queue.clone(), arrivals);
     let serving = async {

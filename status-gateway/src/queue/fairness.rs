@@ -21,7 +21,7 @@ pub enum Class {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Line {
-    /// With the time of its stored status.
+    /// With the time of its stored status, or of its last failed write.
     Ready(Class, Micros),
     Later(Instant),
 }

@@ -167,8 +167,7 @@ impl Slot {
         let line = match allowed.filter(|_| limited).max(self.retry_at(flushing)) {
             _ if self.claimed => None,
             Some(due) if due > now => Some(Line::Later(due)),
-            // A job whose writes fail goes to the back, or it would be the stalest for ever.
-            _ => Some(Line::Ready(class, self.job.stored.observed.max(self.failed_at_wall))),
+            _ => Some(Line::Ready(class, self.last_turn())),
         };
         let bytes = self.held.iter().map(|held| held.json.len()).sum();
         Place { line, owed: Some((self.job.watched, self.owed_since)), bytes }
@@ -181,6 +180,15 @@ impl Slot {
             Class::Watched
         } else {
             Class::Ordinary
+        }
+    }
+
+    fn last_turn(&self) -> Micros {
+        // A job whose writes fail goes to the back, or it would be the stalest for ever.
+        match self.job.stored.observed.max(self.failed_at_wall) {
+            // Jobs without a status come before all others, in the order in which they reported.
+            0 => Micros::MIN.saturating_add(self.owed_since),
+            time => time,
         }
     }
 

@@ -1,5 +1,10 @@
 //! Takes jobs from the queue as the budget allows, and stores their newest reviewed report.
 
+#[cfg(test)]
+mod model;
+#[cfg(test)]
+mod tests;
+
 use std::{sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
