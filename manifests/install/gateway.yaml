@@ -237,9 +237,7 @@ rules:
   resources:
   - leases
   verbs:
-  - get
   - create
-  - update
   - patch
 ---
 apiVersion: rbac.authorization.k8s.io/v1

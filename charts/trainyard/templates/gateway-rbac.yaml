@@ -21,7 +21,7 @@
 # Each replica's heartbeat, for stall detection.
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
-  verbs: [get, create, update, patch]
+  verbs: [create, patch]
 {{- end }}
 
 {{- include "trainyard.grant" (dict "root" . "component" "gateway" "kind" "ClusterRole"

@@ -1,0 +1,58 @@
+"""What the servers export is what docs/metrics.md lists, and promtool finds no fault with it."""
+
+import re
+import subprocess
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from harness import build, jobs, manual, project, tokens, wait
+from harness.helm import CHART
+
+SECTIONS = {"controller": ("Both servers", "Controller", "Jobs"), "gateway": ("Both servers", "Gateway")}
+
+
+def documented(server):
+    rows = [row for heading in SECTIONS[server] for row in manual.rows("metrics.md", heading)]
+    return {name: (kind, set(re.findall(r"\w+", labels))) for name, kind, labels, _ in rows}
+
+
+@pytest.fixture(scope="module")
+def exported(plane, controller, webhooks, gateway):
+    """Both servers' pages, while a job reports."""
+    kube = plane.new_namespace()
+    kube.create(build.runtime())
+    kube.create(build.job())
+    wait.until(lambda: jobs.status(kube).get("phase"), "a phase")
+    metrics = [{"name": "loss", "value": "0.5"}, {"name": 'a "quoted"\nname\\', "value": "1"}]
+    report = {"progressPercentage": 5, "estimatedRemainingSeconds": 60, "metrics": metrics}
+    with plane.http() as http:
+        http.post(
+            f"{gateway.url}/apis/{tokens.status_audience(kube.namespace, 'job')}",
+            json={"trainerStatus": report},
+            headers={"Authorization": f"Bearer {tokens.job_token(kube, 'job')}"},
+        ).raise_for_status()
+    wait.until(lambda: controller.metrics().series("trainyard_job_metric"), "the job's metrics")
+    yield {"controller": controller.metrics().text, "gateway": gateway.metrics().text}
+    kube.delete_all("TrainJob")
+
+
+@pytest.mark.parametrize("server", SECTIONS)
+def test_the_reference_lists_each_metric_with_its_type_and_labels(exported, server):
+    found = {}
+    for family in text_string_to_metric_families(exported[server]):
+        name = family.name + ("_total" if family.type == "counter" else "")
+        if not name.startswith("process_"):
+            found[name] = (family.type, {label for sample in family.samples for label in sample.labels} - {"le"})
+    assert found == documented(server)
+
+
+@pytest.mark.parametrize("server", SECTIONS)
+def test_promtool_accepts_the_metrics(exported, server):
+    subprocess.run([project.tool("promtool"), "check", "metrics"], input=exported[server], text=True, check=True)
+
+
+def test_the_alerts_use_only_metrics_that_exist():
+    text = (CHART / "monitoring/alerts.yaml").read_text()
+    used = set(re.findall(r"\b(?:trainyard|controller_runtime|workqueue|leader_election)_\w+", text))
+    assert used and used <= documented("controller").keys() | documented("gateway").keys()

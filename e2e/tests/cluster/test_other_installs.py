@@ -1,0 +1,80 @@
+"""The commands of docs/install.md, and certificates that come from outside. Each starts with an empty cluster."""
+
+import pytest
+import yaml
+
+from cluster import addons, admin, local
+from harness import build, jobs, manual, wait
+from harness.certificates import Authority
+from harness.control_plane import SYSTEM_NAMESPACE
+from harness.helm import CHART, Helm
+from harness.kube import encode
+from harness.servers import merged
+
+pytestmark = pytest.mark.local
+
+
+@pytest.fixture
+def cluster():
+    with local.running() as cluster:
+        yield cluster
+
+
+def test_kustomize_installs_before_jobset_and_deletes_no_job(cluster, tmp_path):
+    shell, team = admin.Shell(cluster, tmp_path), admin.new_team(cluster)
+    shell.run(*manual.blocks("install.md", "With kustomize"))
+
+    team.create(admin.reporting_job(cluster))
+    assert "JobSet" in jobs.wait_status(team, reason="JobSetNotInstalled")["message"]
+    assert "JobSet" in cluster.kubectl("logs", f"--namespace={SYSTEM_NAMESPACE}", "--tail=-1", "-l", admin.SERVERS)
+    addons.install_jobset(cluster)
+    admin.wait_for_report(team)
+    admin.assert_servers_were_never_refused(cluster, SYSTEM_NAMESPACE)
+
+    before = admin.containers(team)
+    shell.run("kubectl delete --ignore-not-found -k my-trainyard")
+    assert len(team.list("ClusterTrainingRuntime")) == 9
+    assert "deletionTimestamp" not in team.get("TrainJob", "job")["metadata"]
+    assert admin.containers(team) == before
+
+
+@pytest.mark.slow
+def test_the_manual_installs_grants_upgrades_and_removes_everything(cluster, tmp_path):
+    addons.install_jobset(cluster)
+    shell, team = admin.Shell(cluster, tmp_path), admin.new_team(cluster, "my-team")
+    for heading in ("With Helm", "Giving users access", "Upgrading"):
+        shell.run(*manual.blocks("install.md", heading))
+    user = ["--namespace=my-team", "--as=someone", "--as-group=my-team"]
+    cluster.kubectl(*user, "create", "--filename=-", stdin=yaml.safe_dump(admin.reporting_job(cluster)))
+    admin.wait_for_report(team)
+
+    shell.run(manual.blocks("install.md", "Uninstalling")[1])
+    assert [crd["spec"]["group"] for crd in team.list("CustomResourceDefinition")] == ["jobset.x-k8s.io"]
+    wait.until(lambda: not team.list("Pod"), "the job's pod to go", 120)
+    assert team.within(SYSTEM_NAMESPACE).list("Secret") == []
+
+
+@pytest.mark.slow
+def test_the_servers_run_on_mounted_certificates_with_every_option_on(cluster):
+    """cert-manager doesn't run here. The test fills the Secrets that the chart's Certificates ask for."""
+    addons.install_jobset(cluster)
+    system, team, ca = admin.new_team(cluster, SYSTEM_NAMESPACE), admin.new_team(cluster), Authority()
+    values = merged(yaml.safe_load((CHART / "ci/everything-values.yaml").read_text()), addons.image_values(cluster))
+    values["controller"]["image"]["digest"] = ""
+    for item in sorted(Helm().render(values), key=lambda item: item["kind"] in ("Deployment", "Job")):
+        if item["kind"] == "Certificate" and not item["spec"].get("isCA"):
+            leaf = ca.server(*item["spec"]["dnsNames"])
+            data = {"ca.crt": encode(ca.pem), "tls.crt": encode(leaf.certificate), "tls.key": encode(leaf.key)}
+            system.create({"kind": "Secret", "metadata": {"name": item["spec"]["secretName"]}, "data": data})
+        elif not item["apiVersion"].startswith(("cert-manager.io", "monitoring.coreos.com")):
+            for webhook in item.get("webhooks", []):
+                webhook["clientConfig"]["caBundle"] = encode(ca.pem)
+            system.apply(item)
+    for condition, kind in (("Complete", "job"), ("Available", "deployment")):
+        cluster.kubectl("wait", f"-n{SYSTEM_NAMESPACE}", f"--for=condition={condition}", "--timeout=5m", kind, "--all")
+
+    team.create(build.runtime(), dry_run=True)
+    team.create(admin.reporting_job(cluster))
+    admin.wait_for_report(team)
+    assert team.get("ConfigMap", "job-tls-config")["data"]["ca.crt"] == ca.pem.decode()
+    admin.assert_servers_were_never_refused(cluster, SYSTEM_NAMESPACE)
