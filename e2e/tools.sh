@@ -70,7 +70,7 @@ need_node() {
 check() {
   case $1 in
     python) need_python ;;
-    prometheus) need apt-get "Prometheus comes from Debian's or Ubuntu's packages" ;;
+    prometheus) need_micromamba && need apt-get "promtool comes from Debian's or Ubuntu's packages" ;;
     linters | control-plane | helm | torch | frameworks) need_micromamba ;;
     jobset | kueue | gang-crds) need_go ;;
     node) need_micromamba && need_node ;;
@@ -154,15 +154,18 @@ install_helm() {
 }
 
 install_prometheus() {
-  # conda-forge's build has no promtool. The distribution's is unpacked, not installed, so that no service starts.
-  local env=$cache/envs/prometheus package
+  # Debian's Prometheus can't discover pods, and conda-forge's has no promtool.
+  conda_env prometheus prometheus=2.34.0
+  link prometheus prometheus
+  # Unpacked, not installed, so that no service starts.
+  local env=$cache/envs/promtool package
   rm -rf "$env" && mkdir "$env" && ln -s usr/bin "$env/bin"
   if ((EUID == 0)); then apt-get -qq update; fi
   for package in prometheus promtool; do
-    if [[ -x $env/bin/$package ]]; then continue; fi
+    if [[ -x $env/bin/promtool ]]; then break; fi
     (cd "$env" && apt-get -qq -o APT::Sandbox::User=root download "$package" && dpkg-deb --extract "$package"_*.deb .)
   done
-  link prometheus prometheus promtool
+  link promtool promtool
 }
 
 install_jobset() { go_controller jobset sigs.k8s.io/jobset@v0.12.0; }
