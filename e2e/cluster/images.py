@@ -60,7 +60,7 @@ def python(shared: bool) -> Image:
     return builder.build("python", f"{dockerfile}COPY torch {TORCH}", files=installed, prepare=link_environment)
 
 
-def distribution(name: str, packages: str, steps: str = "") -> Image:
+def distribution(name: str, packages: str, steps: str) -> Image:
     """The host's release of Debian or Ubuntu with these packages, and then these lines of a Dockerfile."""
 
     def bootstrap(context: Path) -> None:
@@ -68,10 +68,10 @@ def distribution(name: str, packages: str, steps: str = "") -> Image:
         flags = ["--variant=minbase", f"--include={','.join(packages.split())}"]
         flags += ["--components=main,universe"] if release["ID"] == "ubuntu" else []
         builder.confined("debootstrap", *flags, release["VERSION_CODENAME"], context / "root", scratch=context.parent)
-        shutil.rmtree(context / "root/var/cache/apt")
+        for unused in ("var/cache/apt", "var/lib/apt", "usr/share/doc", "usr/share/locale", "usr/share/man"):
+            shutil.rmtree(context / "root" / unused)
 
-    base = builder.build(f"{name}-packages", f"FROM scratch\n# {packages}\nCOPY root /", prepare=bootstrap)
-    return builder.build(name, f"FROM {base.source}\n{steps}") if steps else base
+    return builder.build(name, f"FROM scratch\n# {packages}\nCOPY root /\n{steps}", prepare=bootstrap)
 
 
 def neighbour(name: str) -> Image:
