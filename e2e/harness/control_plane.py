@@ -55,7 +55,10 @@ class ControlPlane:
     def unique(self, prefix: str) -> str:
         return f"{prefix}-{next(self._numbers)}"
 
-    def kubeconfig(self, user: str, groups: Sequence[str] = ("system:masters", audit.AUDITED_GROUP)) -> Path:
+    def kubeconfig(self, user: str, groups: Sequence[str] | None = None) -> Path:
+        """By default the user is audited, and may do anything unless it is a ServiceAccount."""
+        if groups is None:
+            groups = [audit.AUDITED_GROUP, *([] if user.startswith("system:serviceaccount:") else ["system:masters"])]
         leaf = self.ca.client(user, groups)
         cluster = {"server": self.url, "certificate-authority-data": encode(self.ca.pem)}
         credentials = {"client-certificate-data": encode(leaf.certificate), "client-key-data": encode(leaf.key)}
@@ -67,7 +70,7 @@ class ControlPlane:
             "clusters": [{"name": "e2e", "cluster": cluster}],
             "users": [{"name": user, "user": credentials}],
         }
-        path = self.folder / f"{self.unique(user)}.kubeconfig"
+        path = self.folder / f"{self.unique(user.rpartition(':')[2])}.kubeconfig"
         path.write_text(json.dumps(config))
         return path
 
@@ -91,7 +94,14 @@ class ControlPlane:
     def install_crds(self, owner: str) -> None:
         crds = [self.kube.apply(crd) for crd in project.crds(owner)]
         for crd in crds:
-            self._wait_until_served(crd["spec"])
+            self.wait_until_served(crd["spec"])
+
+    def grant(self, component: str) -> str:
+        """Installs the roles that `controller`, `gateway` or `installer` is shipped with, and returns its user."""
+        for document in project.documents((project.ROOT / f"manifests/install/{component}.yaml").read_text()):
+            if document["apiVersion"].startswith("rbac."):
+                self.system.apply(document)
+        return f"system:serviceaccount:{SYSTEM_NAMESPACE}:trainyard-{component}"
 
     def webhook_secret(self) -> Object:
         """The Secret that the controller copies jobs' `ca.crt` from."""
@@ -155,7 +165,7 @@ class ControlPlane:
         self.system = self.new_namespace(SYSTEM_NAMESPACE)
         self.system.create(self.webhook_secret())
 
-    def _wait_until_served(self, crd: Object) -> None:
+    def wait_until_served(self, crd: Object) -> None:
         kind = f"{crd['names']['kind']}.{crd['group']}"
         wait.until(lambda: self._answers(self.kube.path(kind)), f"{kind} to be served")
 

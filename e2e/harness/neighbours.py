@@ -50,10 +50,11 @@ def start_jobset(plane: ControlPlane, webhook_port: int) -> Process:
 
 
 @contextmanager
-def running(plane: ControlPlane) -> Iterator[None]:
+def running(plane: ControlPlane, controller_manager: bool = True) -> Iterator[None]:
     port = free_port()
     with ExitStack() as stack:
-        stack.callback(start_controller_manager(plane).kill)
+        if controller_manager:
+            stack.callback(start_controller_manager(plane).kill)
         stack.callback(start_jobset(plane, port).kill)
         for kind, verb, operations in [
             (webhooks.MUTATING, "mutate", ["CREATE"]),

@@ -27,7 +27,7 @@ class Server:
     """One replica. `config` is merged into a configuration with free ports and a generous API budget.
 
     A `with` block starts it, waits until it is ready, and kills it at the end. It may be started again after a stop.
-    In the audit log its user is `user`, by default its role.
+    In the audit log its user is `user`, by default its role. It may do anything, unless that is a ServiceAccount.
     """
 
     role: ClassVar[str]
