@@ -1,0 +1,1 @@
+"""A seeded fault run: `python -m chaos --help`."""
