@@ -1,0 +1,1 @@
+"""The controller half of docs/performance.md: `python -m benchmarks.controller --help`."""
