@@ -6,7 +6,7 @@ use k8s_openapi::{
     jiff::Timestamp,
 };
 use kube::{Api, api::PostParams};
-use serde_json::json;
+use serde_json::{Value, json};
 use trainyard_shared::{
     api::TrainJobStatus,
     health::Reason,
@@ -23,7 +23,13 @@ impl Pass<'_> {
         }
         // The version keeps a stale cache, or a deposed leader, from taking the status back in time. A merge patch
         // leaves `trainerStatus` alone.
-        let patch = json!({ "metadata": { "resourceVersion": self.job.version }, "status": status });
+        let mut patch = json!({ "metadata": { "resourceVersion": self.job.version }, "status": status });
+        // It would also leave a field that has become empty, unless that is given as null.
+        for (field, _) in json!(self.job.status).as_object().into_iter().flatten() {
+            if field != "trainerStatus" && patch["status"].get(field).is_none() {
+                patch["status"][field] = Value::Null;
+            }
+        }
         let written = self.cache.jobs.patch_status(self.client, &self.job.key, patch).await?;
         if !written.shows(&status) {
             return Err(Error::internal("the API server dropped status fields; install Trainyard's CRDs"));
