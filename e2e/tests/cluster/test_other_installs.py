@@ -1,4 +1,4 @@
-"""The commands of docs/install.md, and certificates that come from outside. Each starts with an empty cluster."""
+"""The commands of the manual, and certificates that come from outside. Each test starts with an empty cluster."""
 
 import pytest
 import yaml
@@ -39,7 +39,7 @@ def test_kustomize_installs_before_jobset_and_deletes_no_job(cluster, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_manual_installs_grants_upgrades_and_removes_everything(cluster, tmp_path):
+def test_the_manual_installs_upgrades_replaces_the_ca_and_removes_everything(cluster, tmp_path):
     addons.install_jobset(cluster)
     shell, team = admin.Shell(cluster, tmp_path), admin.new_team(cluster, "my-team")
     for heading in ("With Helm", "Giving users access", "Upgrading"):
@@ -47,6 +47,18 @@ def test_the_manual_installs_grants_upgrades_and_removes_everything(cluster, tmp
     user = ["--namespace=my-team", "--as=someone", "--as-group=my-team"]
     cluster.kubectl(*user, "create", "--filename=-", stdin=yaml.safe_dump(admin.reporting_job(cluster)))
     admin.wait_for_report(team)
+
+    cluster.helm("rollback", "trainyard", f"--namespace={SYSTEM_NAMESPACE}", "--wait")
+    assert "trainyard-controller-" in shell.run(*manual.blocks("operations.md", "Finding the leader, and logs"))
+
+    def trusted():
+        return team.get("ConfigMap", "job-tls-config")["data"]["ca.crt"]
+
+    leaked = trusted()
+    shell.run(*manual.blocks("operations.md", "Certificates"))
+    wait.until(lambda: trusted() != leaked, "the new CA to reach the job")
+    team.create(admin.reporting_job(cluster, "later"))
+    admin.wait_for_report(team, "later")
 
     shell.run(manual.blocks("install.md", "Uninstalling")[1])
     assert [crd["spec"]["group"] for crd in team.list("CustomResourceDefinition")] == ["jobset.x-k8s.io"]
