@@ -59,17 +59,16 @@ impl Gateway {
         }
     }
 
-    async fn answer(&self, request: &HttpRequest, payload: Payload) -> HttpResponse {
+    async fn answer(&self, request: &HttpRequest, mut payload: Payload) -> HttpResponse {
         let began = Instant::now();
-        let outcome = AssertUnwindSafe(self.accept(request, payload)).catch_unwind().await;
+        let outcome = AssertUnwindSafe(self.accept(request, &mut payload)).catch_unwind().await;
         let outcome = outcome.unwrap_or(Err(Error::Internal));
         if matches!(outcome, Err(Error::Busy | Error::Internal)) {
             self.arrivals.turn_away();
         }
-        // While we stop, this moves clients to another replica between two reports, rather than in the middle of one.
-        let close = matches!(outcome, Err(Error::Body(_))) || self.stopping.is_cancelled();
-        let mut response = outcome.unwrap_or_else(|error| error.response());
-        if close {
+        let mut response = outcome.unwrap_or_else(|error| error.response(payload));
+        // This moves clients to another replica between two reports, rather than in the middle of one.
+        if self.stopping.is_cancelled() {
             response.head_mut().set_connection_type(ConnectionType::Close);
         }
         self.metrics.count_request(response.status().as_u16());
@@ -78,12 +77,12 @@ impl Gateway {
     }
 
     /// The order of the checks is part of the protocol.
-    async fn accept(&self, request: &HttpRequest, mut payload: Payload) -> Result<HttpResponse, Error> {
+    async fn accept(&self, request: &HttpRequest, payload: &mut Payload) -> Result<HttpResponse, Error> {
         let length = request.headers().get(header::CONTENT_LENGTH).and_then(|value| value.to_str().ok()?.parse().ok());
         if length.is_some_and(|length: u64| length > self.body_limit as u64) {
             return Err(Error::Body(BodyError::TooLarge));
         }
-        let body = read_body(&mut payload, self.body_limit).await.map_err(Error::Body)?;
+        let body = read_body(payload, self.body_limit).await.map_err(Error::Body)?;
         let job = job_of(request.path()).filter(|_| request.method() == Method::POST).ok_or(Error::NoSuchRoute)?;
 
         let arrival = self.arrivals.arrive();

@@ -1,13 +1,18 @@
 //! The route's answers.
 
+use std::convert::Infallible;
+
 use actix_web::{
     HttpResponse,
+    body::{MessageBody, SizedStream},
+    dev::Payload,
     http::{
         StatusCode,
         header::{self, HeaderValue},
     },
 };
 use bytes::Bytes;
+use futures::{StreamExt, stream};
 use serde_json::json;
 use trainyard_platform::server::BodyError;
 use trainyard_shared::report::{Invalid, Repairs};
@@ -37,7 +42,7 @@ pub fn accepted(json: Bytes, repairs: Repairs) -> HttpResponse {
 
 impl Error {
     /// A `metav1.Status`.
-    pub fn response(&self) -> HttpResponse {
+    pub fn response(&self, payload: Payload) -> HttpResponse {
         let (code, reason, message) = match self {
             Self::Body(BodyError::TooLarge) => (413, "RequestEntityTooLarge", "Payload too large".into()),
             Self::Body(BodyError::TimedOut) => (408, "Timeout", "The body came too slowly".into()),
@@ -54,7 +59,14 @@ impl Error {
             "status": "Failure", "message": message, "reason": reason, "code": code,
         });
         let code = StatusCode::from_u16(code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        let mut response = respond(code, status.to_string().into());
+        let json = Bytes::from(status.to_string());
+        // Actix reads a chunked request to its end, however far off, once its payload is dropped. While the answer
+        // holds on to an unfinished one, it closes the connection instead.
+        let length = json.len() as u64;
+        let holding_payload = stream::iter([Ok::<_, Infallible>(json)]).inspect(move |_| {
+            let _held = &payload;
+        });
+        let mut response = respond(code, SizedStream::new(length, holding_payload));
         if matches!(self, Self::Busy) {
             response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
         }
@@ -62,7 +74,7 @@ impl Error {
     }
 }
 
-fn respond(code: StatusCode, json: Bytes) -> HttpResponse {
+fn respond(code: StatusCode, json: impl MessageBody + 'static) -> HttpResponse {
     let mut response = HttpResponse::with_body(code, json).map_into_boxed_body();
     response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
     response
