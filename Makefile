@@ -29,15 +29,18 @@ REGISTRY ?= localhost
 TAG ?= $(shell sed -n 's/^appVersion: "\?\([^"]*\)"\?/\1/p' charts/trainyard/Chart.yaml)
 
 .PHONY: help build lint test-unit test-api test-cluster test test-all demo cluster-up cluster-down images push
-.PHONY: bench chaos generate
+.PHONY: cargo bench chaos generate
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{ printf "make %-13s %s\n", $$1, $$2 }'
 
-build: ## Debug builds of the binaries and the unit tests
+cargo:
+	@command -v cargo >/dev/null || { echo "cargo is missing: install Rust from https://rustup.rs" >&2; exit 1; }
+
+build: cargo ## Debug builds of the binaries and the unit tests
 	cargo build --locked --workspace --all-targets
 
-lint: ## Formatting, linters, licences, and drift of generated files
+lint: cargo ## Formatting, linters, licences, and drift of generated files
 	$(TOOLS) python linters helm
 	cargo fmt --all --check
 	ruff check .
@@ -47,10 +50,10 @@ lint: ## Formatting, linters, licences, and drift of generated files
 	actionlint
 	helm lint --strict --quiet charts/trainyard
 	$(PYTHON) manifests/generate.py --check
-	$(if $(wildcard deny.toml),cargo-deny --locked check bans licenses sources)
+	cargo-deny --locked check bans licenses sources
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 
-test-unit: ## The Rust tests
+test-unit: cargo ## The Rust tests
 	$(TOOLS) linters
 	cargo test --locked --workspace
 
@@ -67,12 +70,12 @@ test: lint test-unit test-api test-cluster ## All four of the above
 test-all: ## The same, with the slow tests
 	$(MAKE) test MARKERS=
 
-demo: ## Train a two-node PyTorch job in a new cluster; KEEP=1 leaves the cluster up
+demo: $(if $(BUILD),cargo) ## Train a two-node PyTorch job in a new cluster; KEEP=1 leaves the cluster up
 	$(TOOLS) $(CLUSTER_TOOLS) torch
 	$(if $(BUILD),$(MAKE) build)
 	$(PYTHON) -m demo $(if $(KEEP),--keep)
 
-cluster-up: ## Start a cluster with Trainyard in it, and leave it up
+cluster-up: $(if $(BUILD),cargo) ## Start a cluster with Trainyard in it, and leave it up
 	$(TOOLS) $(CLUSTER_TOOLS) torch
 	$(if $(BUILD),$(MAKE) build)
 	$(PYTHON) -m cluster up --install
@@ -89,7 +92,7 @@ push: images ## Build and push them
 	for server in controller gateway; do $(CONTAINER_TOOL) push $(REGISTRY)/trainyard-$$server:$(TAG); done
 
 bench: export TRAINYARD_BINARIES := $(TARGET)/release
-bench: ## The benchmarks of docs/performance.md, on release builds
+bench: cargo ## The benchmarks of docs/performance.md, on release builds
 	$(TOOLS) python control-plane jobset
 	cargo build --locked --release --workspace
 	$(PYTHON) -m benchmarks.gateway
@@ -99,7 +102,7 @@ chaos: $(BUILD) ## The seeded fault run
 	$(TOOLS) python control-plane jobset
 	$(PYTHON) -m chaos $(ARGS)
 
-generate: ## Rewrite the CRDs, the kustomize install and the reference tables
+generate: cargo ## Rewrite the CRDs, the kustomize install and the reference tables
 	$(TOOLS) python linters helm
 	UPDATE_GENERATED=1 cargo test --locked --workspace
 	$(PYTHON) manifests/generate.py

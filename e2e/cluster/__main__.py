@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from cluster import addons, choice, local
+from cluster import addons, choice, images, local
 
 
 def main() -> None:
@@ -15,6 +15,7 @@ def main() -> None:
     commands.add_parser("down", help="stop the cluster and remove all of it")
     commands.add_parser("list", help="name the clusters that are up")
     commands.add_parser("load", help="import an image archive").add_argument("archive", type=Path)
+    commands.add_parser("prebuild", help="build the MPI image, which takes minutes, before a test needs it")
     arguments = parser.parse_args()
 
     match arguments.command:
@@ -30,6 +31,8 @@ def main() -> None:
             sys.stdout.writelines(f"{name}\n" for name in local.names())
         case "load":
             local.LocalCluster(choice.kept_name()).import_archive(arguments.archive)
+        case "prebuild":
+            images.mpi()
 
 
 try:

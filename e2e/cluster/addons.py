@@ -8,10 +8,11 @@ import yaml
 
 from cluster import images
 from cluster.access import Cluster
-from harness import build, project, wait
+from cluster.workloads import wait_until_admitted
+from harness import build, project
 from harness.control_plane import SYSTEM_NAMESPACE
 from harness.helm import CHART
-from harness.kube import ApiError, Object
+from harness.kube import Object
 
 RELEASE = "trainyard"
 
@@ -19,13 +20,19 @@ RELEASE = "trainyard"
 def install_jobset(cluster: Cluster) -> None:
     _install_neighbour(cluster, "jobset")
     job = {"name": "probe", "template": {"spec": {"template": {"spec": {"containers": [build.container()]}}}}}
-    _wait_until_admitted(cluster, {"kind": "JobSet", "spec": {"replicatedJobs": [job]}})
+    _wait_for_webhook(cluster, {"kind": "JobSet", "spec": {"replicatedJobs": [job]}})
 
 
 def install_kueue(cluster: Cluster) -> None:
     """Call it after `install_trainyard`: Kueue looks for the TrainJob CRD when it starts."""
     _install_neighbour(cluster, "kueue", _configure_kueue)
-    _wait_until_admitted(cluster, {"kind": "ResourceFlavor"})
+    # Kueue would check every TrainJob, and refuse one whose runtime is too new for its cache.
+    queued = {"matchExpressions": [{"key": "kueue.x-k8s.io/queue-name", "operator": "Exists"}]}
+    for verb in ("mutating", "validating"):
+        patch = {"webhooks": [{"name": f"{verb[0]}trainjob.kb.io", "objectSelector": queued}]}
+        kind, name = f"{verb.title()}WebhookConfiguration", f"kueue-{verb}-webhook-configuration"
+        cluster.kube.patch(kind, name, patch, style="application/strategic-merge-patch+json")
+    _wait_for_webhook(cluster, {"kind": "ResourceFlavor"})
 
 
 def image_values(cluster: Cluster) -> Object:
@@ -54,7 +61,7 @@ def install_trainyard(cluster: Cluster) -> None:
         flags = ["--create-namespace", "--values=-", f"--description={description}", "--force-conflicts"]
         command = ["helm", "upgrade", "--install", *release, str(CHART), *flags, "--wait", "--timeout=10m"]
         cluster.run(*command, stdin=json.dumps(values))
-    _wait_until_admitted(cluster, build.runtime())
+    _wait_for_webhook(cluster, build.runtime())
 
 
 def _install_neighbour(cluster: Cluster, name: str, configure: Callable[[Object], None] | None = None) -> None:
@@ -87,16 +94,6 @@ def _configure_kueue(config: Object) -> None:
     config["featureGates"] = {"VisibilityOnDemand": False}
 
 
-def _wait_until_admitted(cluster: Cluster, probe: Object) -> None:
+def _wait_for_webhook(cluster: Cluster, probe: Object) -> None:
     """A ready pod is not enough: its Service and its webhook's CA reach the API server a little later."""
-    refusals = []
-
-    def admitted() -> bool:
-        try:
-            cluster.kube.within("default").create({**probe, "metadata": {"name": "probe"}}, dry_run=True)
-        except ApiError as error:
-            refusals.append(error.message)
-            return False
-        return True
-
-    wait.until(admitted, lambda: f"the webhook for {probe['kind']}: {refusals[-1:]}", 400)
+    wait_until_admitted(cluster.kube.within("default"), {**probe, "metadata": {"name": "probe"}}, 400)

@@ -18,6 +18,15 @@ SHELL_PROGRAMS = """
 C_LIBRARIES = ("libdl.so.2", "libm.so.6", "libpthread.so.0", "libresolv.so.2", "librt.so.1", "libutil.so.1")
 PAUSE = "#include <unistd.h>\nint main(void) { for (;;) pause(); }"
 TORCH = ENVIRONMENTS / "torch"
+# The user, the port and the file are those that the stock MPI runtimes expect of an image. The folder of a Secret
+# volume is writable by all, which sshd accepts only without StrictModes.
+SSH_SETUP = r"""
+RUN useradd --create-home --uid 1000 mpiuser && mkdir -p /run/sshd && \
+    printf 'Port 2222\nStrictModes no\n' >/etc/ssh/sshd_config && \
+    printf 'Port 2222\nStrictHostKeyChecking no\nUserKnownHostsFile /dev/null\n' >/etc/ssh/ssh_config && \
+    cp /etc/ssh/sshd_config /home/mpiuser/.sshd_config && \
+    printf 'HostKey /home/mpiuser/.ssh/id_rsa\nPidFile none\n' >>/home/mpiuser/.sshd_config
+"""
 
 
 def pause() -> Image:
@@ -72,6 +81,10 @@ def distribution(name: str, packages: str, steps: str) -> Image:
             shutil.rmtree(context / "root" / unused)
 
     return builder.build(name, f"FROM scratch\n# {packages}\nCOPY root /\n{steps}", prepare=bootstrap)
+
+
+def mpi() -> Image:
+    return distribution("mpi", "openmpi-bin openssh-server openssh-client python3-mpi4py", SSH_SETUP)
 
 
 def neighbour(name: str) -> Image:

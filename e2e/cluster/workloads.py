@@ -2,7 +2,7 @@
 
 from cluster.access import Cluster
 from harness import jobs, project, wait
-from harness.kube import Kube, Object
+from harness.kube import ApiError, Kube, Object
 
 EXAMPLES = project.ROOT / "manifests/examples"
 
@@ -10,6 +10,21 @@ EXAMPLES = project.ROOT / "manifests/examples"
 def example(name: str) -> Object:
     (job,) = project.documents((EXAMPLES / f"{name}.yaml").read_text())
     return job
+
+
+def wait_until_admitted(kube: Kube, body: Object, timeout: float = 60) -> None:
+    """Until a dry run passes. Kueue, for one, refuses a job until its cache holds the job's runtime."""
+    refusals = []
+
+    def admitted() -> bool:
+        try:
+            kube.create(body, dry_run=True)
+        except ApiError as error:
+            refusals.append(error.message)
+            return False
+        return True
+
+    wait.until(admitted, lambda: f"the {body['kind']} to be admitted: {refusals[-1:]}", timeout)
 
 
 def pods(kube: Kube, name: str) -> list[Object]:

@@ -56,6 +56,7 @@ def test_kueue_admits_preempts_and_readmits_on_another_flavor(cluster, kube, que
         job = build.job(name, trainer={**trainer, "resourcesPerNode": {"requests": {"cpu": "50m"}}})
         labels = {"queue-name": queue, **labels}
         job["metadata"]["labels"] = {f"kueue.x-k8s.io/{key}": value for key, value in labels.items()}
+        workloads.wait_until_admitted(kube, job)
         kube.create(job)
 
     def wait_running(name, flavor):

@@ -7,21 +7,10 @@ from harness import build
 
 pytestmark = pytest.mark.usefixtures("trainyard")
 
-# The user, the port and the file are those that the stock MPI runtimes expect of an image. The folder of a Secret
-# volume is writable by all, which sshd accepts only without StrictModes.
-SSH_SETUP = r"""
-RUN useradd --create-home --uid 1000 mpiuser && mkdir -p /run/sshd && \
-    printf 'Port 2222\nStrictModes no\n' >/etc/ssh/sshd_config && \
-    printf 'Port 2222\nStrictHostKeyChecking no\nUserKnownHostsFile /dev/null\n' >/etc/ssh/ssh_config && \
-    cp /etc/ssh/sshd_config /home/mpiuser/.sshd_config && \
-    printf 'HostKey /home/mpiuser/.ssh/id_rsa\nPidFile none\n' >>/home/mpiuser/.sshd_config
-"""
-
 
 @pytest.fixture(scope="module")
 def mpi_image(cluster):
-    packages = "openmpi-bin openssh-server openssh-client python3-mpi4py"
-    return cluster.load(images.distribution("mpi", packages, SSH_SETUP))
+    return cluster.load(images.mpi())
 
 
 def test_an_all_reduce_as_a_user_on_the_stock_runtime(cluster, kube, mpi_image):
