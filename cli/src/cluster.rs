@@ -23,13 +23,13 @@ pub struct Connection {
     /// The kubeconfig context to use
     #[arg(long, global = true, value_name = "NAME")]
     context: Option<String>,
-    /// The kubeconfig, instead of $KUBECONFIG or ~/.kube/config
+    /// The kubeconfig, instead of $KUBECONFIG
     #[arg(long, global = true, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
     /// The user to impersonate
     #[arg(long = "as", global = true, value_name = "USER")]
     impersonate: Option<String>,
-    /// How long to wait for each answer; 0 is for ever
+    /// The wait for each answer
     #[arg(long, global = true, value_name = "TIME", default_value = "30s", value_parser = duration::parse)]
     request_timeout: Duration,
 }

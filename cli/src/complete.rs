@@ -13,6 +13,7 @@ const NO_FILES: &str = ":4";
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// The shell
     shell: clap_complete::Shell,
 }
 

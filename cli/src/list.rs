@@ -20,8 +20,8 @@ pub struct Arguments {
     /// Only jobs with these labels, such as team=vision
     #[arg(short = 'l', long)]
     selector: Option<String>,
-    /// More columns, or another format
-    #[arg(short, long, value_name = "FORMAT")]
+    /// wide, name, json or yaml
+    #[arg(short, long, value_name = "FORMAT", hide_possible_values = true)]
     output: Option<Format>,
     /// Leave out the table's first line
     #[arg(long)]

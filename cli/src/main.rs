@@ -81,9 +81,5 @@ async fn run(Arguments { command, connection }: Arguments) -> anyhow::Result<Exi
         Command::Logs(arguments) => logs::run(&connection.open().await?, arguments).await,
         Command::Completion(arguments) => complete::script(arguments),
     };
-    match done {
-        // As in `logs | head`, where the reader has all that it wants.
-        Err(error) if !error.is::<output::ReaderLeft>() => Err(error),
-        _ => Ok(ExitCode::SUCCESS),
-    }
+    output::ignore_left_reader(done).map(|()| ExitCode::SUCCESS)
 }

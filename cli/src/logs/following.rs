@@ -102,7 +102,10 @@ impl Following<'_> {
     async fn read(&self, source: Source) -> anyhow::Result<()> {
         let (mut cursor, mut warned) = (Cursor::default(), false);
         while let Some(is_last) = self.has_ended(&source) {
-            let copied = source.copy(self.cluster, self.arguments, !is_last, &mut cursor).await;
+            let copied = tokio::select! {
+                copied = source.copy(self.cluster, self.arguments, !is_last, &mut cursor) => copied,
+                () = self.overdue(&source), if !is_last => Ok(()),
+            };
             if copied.is_err() || !is_last {
                 tokio::time::sleep(PAUSE).await;
             }
@@ -121,6 +124,14 @@ impl Following<'_> {
             }
         }
         Ok(())
+    }
+
+    /// A log that stays open long after its container's end is on a dead connection, as after a laptop's sleep.
+    async fn overdue(&self, source: &Source) {
+        while self.has_ended(source) == Some(false) {
+            tokio::time::sleep(PAUSE).await;
+        }
+        tokio::time::sleep(Duration::from_secs(30)).await;
     }
 
     /// `None` once the pod is gone.

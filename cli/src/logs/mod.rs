@@ -15,28 +15,28 @@ pub struct Arguments {
     /// The job
     #[arg(value_parser = job::name)]
     name: String,
-    /// Go on until the job ends, with the pods that start later too
+    /// Go on until the job ends, with new pods too
     #[arg(short, long)]
     follow: bool,
-    /// Only these, such as node-0 or dataset-initializer
+    /// Only these pods, such as node or node-0
     #[arg(long = "step", value_name = "STEP", value_delimiter = ',')]
     steps: Vec<String>,
     /// Only containers of this name
     #[arg(short, long, value_name = "NAME")]
     container: Option<String>,
-    /// Only the last lines of each container; -1 is all
+    /// Only the last lines of each container
     #[arg(long, value_name = "LINES", allow_negative_numbers = true)]
     tail: Option<i64>,
-    /// Only lines that are newer than this, such as 10m
+    /// Only lines newer than this, such as 10m
     #[arg(long, value_name = "TIME", value_parser = duration::parse)]
     since: Option<Duration>,
     /// Put its time before each line
     #[arg(long)]
     timestamps: bool,
-    /// What restarted containers wrote in their previous run
+    /// The previous run of restarted containers
     #[arg(short, long, conflicts_with = "follow")]
     previous: bool,
-    /// The most containers to follow at once
+    /// The most logs to follow
     #[arg(long, value_name = "COUNT", default_value = "200")]
     max_log_requests: usize,
 }

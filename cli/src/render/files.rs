@@ -62,7 +62,7 @@ fn unpack(mut value: Value, objects: &mut Vec<Value>) -> anyhow::Result<()> {
     let items = match value["kind"].as_str() {
         None if value.is_array() => value,
         None => bail!("not a Kubernetes object, as it has no kind"),
-        Some(kind) if kind.ends_with("List") && value.get("items").is_some() => value["items"].take(),
+        Some(_) if value.get("items").is_some() => value["items"].take(),
         Some(_) => {
             objects.push(value);
             return Ok(());

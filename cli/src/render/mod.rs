@@ -18,13 +18,13 @@ use trainyard_shared::{
 
 use self::object::{Content, Object};
 use crate::{
-    NO,
+    NO, TROUBLE,
     cluster::{Connection, trainer_api},
     screen::output,
 };
 
 #[derive(clap::Args)]
-#[command(after_help = "It needs a cluster only for a runtime that isn't among the files, and changes nothing there.")]
+#[command(after_help = "It reads a cluster only for a runtime that isn't among the files.")]
 pub struct Arguments {
     /// Manifests or folders of them, or - for standard input
     #[arg(short, long = "filename", value_name = "FILE", required = true, num_args = 1..)]
@@ -32,8 +32,8 @@ pub struct Arguments {
     /// The format of the objects
     #[arg(short, long, value_name = "FORMAT", value_parser = ["yaml", "json"], default_value = "yaml")]
     output: String,
-    /// Where jobs report progress in your installation, or none
-    #[arg(long, value_name = "SERVICE.NAMESPACE:PORT", value_parser = settings)]
+    /// Where jobs report progress, or none. By default, as the chart has it
+    #[arg(long, value_name = "SERVICE.NAMESPACE:PORT", value_parser = settings, hide_default_value = true)]
     #[arg(default_value = "trainyard-gateway.kubeflow-system:10443")]
     gateway: Settings,
 }
@@ -54,34 +54,45 @@ pub async fn run(connection: &Connection, arguments: Arguments) -> anyhow::Resul
     let mut objects = object::admit_all(files::read(&arguments.files)?, &namespaces);
     ensure!(objects.iter().any(|object| object.is_ours), "the files hold no TrainJob and no runtime");
 
-    let mut created = Vec::new();
+    let (mut created, mut unanswered) = (Vec::new(), Vec::new());
     for index in 0..objects.len() {
-        if let Content::Job(job) = &objects[index].content {
-            let (manifests, findings) = submit(job, &objects, connection, &arguments.gateway).await?;
-            objects[index].findings.extend(findings);
-            created.extend(manifests);
-        }
+        let Content::Job(job) = &objects[index].content else { continue };
+        let (manifests, findings) =
+            submit(job, &objects, connection, &arguments.gateway).await.unwrap_or_else(|error| {
+                unanswered.push(format!("{}: {}", objects[index].title, output::causes(&error)));
+                // The runtime may well exist, but the job's other errors stand.
+                let mut findings = admission::without_runtime(job);
+                findings.errors.retain(|error| !error.starts_with("spec.runtimeRef:"));
+                (Vec::new(), findings)
+            });
+        objects[index].findings.extend(findings);
+        created.extend(manifests);
     }
     for Object { title, findings, .. } in &objects {
         findings.warnings.iter().for_each(|warning| output::note(format_args!("warning: {title}: {warning}")));
         findings.errors.iter().for_each(|error| output::note(format_args!("error: {title}: {error}")));
     }
+    unanswered.iter().for_each(|problem| output::note(format_args!("error: {problem}")));
     if objects.iter().any(|object| !object.findings.errors.is_empty()) {
         return Ok(NO.into());
     }
+    if !unanswered.is_empty() {
+        return Ok(TROUBLE.into());
+    }
+    output::ignore_left_reader(print(&created, arguments.output == "json")).map(|()| ExitCode::SUCCESS)
+}
+
+fn print(created: &[Value], as_json: bool) -> anyhow::Result<()> {
     if created.is_empty() {
         output::note("The files would be admitted. They hold no TrainJob that Trainyard would run.");
     }
-    if arguments.output == "json" {
-        output::json(&json!({"apiVersion": "v1", "kind": "List", "items": created}))?;
-    } else {
-        for manifest in &created {
-            let note =
-                if manifest["kind"] == "Secret" { "# The controller generates this Secret's keys.\n" } else { "" };
-            output::write(format_args!("---\n{note}{}", yaml::to_string(manifest)?))?;
-        }
+    if as_json {
+        return output::json(&json!({"apiVersion": "v1", "kind": "List", "items": created}));
     }
-    Ok(ExitCode::SUCCESS)
+    created.iter().try_for_each(|manifest| {
+        let note = if manifest["kind"] == "Secret" { "# The controller generates this Secret's keys.\n" } else { "" };
+        output::write(format_args!("---\n{note}{}", yaml::to_string(manifest)?))
+    })
 }
 
 /// The steps of the webhooks, and then the reconciler's first.
@@ -100,7 +111,7 @@ async fn submit(
             Some(_) => return Ok((Vec::new(), findings)),
             None => stored_runtime(connection, kind, job).await.with_context(|| {
                 let name = &job.spec.runtime_ref.name;
-                format!("{kind} {name} isn't among the files, and can't be read from a cluster; add it with -f")
+                format!("{kind} {name} isn't among the files (add it with -f), and can't be read from a cluster")
             })?,
         },
     };

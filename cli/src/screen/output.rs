@@ -22,6 +22,11 @@ pub fn write(text: impl Display) -> anyhow::Result<()> {
     }
 }
 
+/// For commands whose work is to print: in `logs | head`, the reader has all that it wants.
+pub fn ignore_left_reader(printed: anyhow::Result<()>) -> anyhow::Result<()> {
+    printed.or_else(|error| if error.is::<ReaderLeft>() { Ok(()) } else { Err(error) })
+}
+
 pub fn print(line: impl Display) -> anyhow::Result<()> {
     write(format_args!("{line}\n"))
 }

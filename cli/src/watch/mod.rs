@@ -16,7 +16,7 @@ use crate::{
 };
 
 #[derive(clap::Args)]
-#[command(after_help = "Exits with 0 when the job completes, 1 when it fails, and 2 when there is no outcome.")]
+#[command(after_help = "Exits with 0 if the job completes, 1 if it fails, and 2 with no outcome.")]
 pub struct Arguments {
     /// The job
     #[arg(value_parser = job::name)]
@@ -24,10 +24,10 @@ pub struct Arguments {
     /// Draw only these metrics, in this order
     #[arg(short, long = "metric", value_name = "NAME", value_delimiter = ',')]
     metrics: Vec<String>,
-    /// Give up after this long, such as 2h; 0 is never
+    /// Give up after this long; 0 is never
     #[arg(long, value_name = "TIME", default_value = "0", value_parser = duration::parse)]
     timeout: Duration,
-    /// Print each change as one line of JSON
+    /// One line for each change
     #[arg(short, long, value_name = "FORMAT", value_parser = ["json"])]
     output: Option<String>,
 }

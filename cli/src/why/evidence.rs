@@ -96,7 +96,9 @@ fn trouble(pod: &Pod) -> Option<TroubledPod> {
     let unplaced = status.conditions.iter().flatten().find(|c| c.type_ == "PodScheduled" && c.status == "False");
     let unplaced = unplaced.map(|condition| (condition.reason.clone().unwrap_or_default(), &condition.message));
     let (state, detail) = own.or_else(|| pod.containers().find_map(container_trouble)).or(unplaced)?;
-    let lines: Vec<_> = text::lines(detail.as_deref().unwrap_or_default()).filter(|line| !line.is_empty()).collect();
+    // Python underlines a traceback's lines, which means nothing once they are wrapped.
+    let has_words = |line: &String| !line.trim_matches([' ', '^', '~']).is_empty();
+    let lines: Vec<_> = text::lines(detail.as_deref().unwrap_or_default()).filter(has_words).collect();
     let detail = lines[lines.len().saturating_sub(TAIL_LINES)..].join("\n");
     Some(TroubledPod { name: pod.name.clone(), state: text::line(&state), detail })
 }

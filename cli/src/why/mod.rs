@@ -22,7 +22,7 @@ pub struct Arguments {
     /// The job
     #[arg(value_parser = job::name)]
     name: String,
-    /// Print the same as JSON
+    /// Another format
     #[arg(short, long, value_name = "FORMAT", value_parser = ["json"])]
     output: Option<String>,
 }
@@ -103,7 +103,9 @@ fn page(job: &Job, explanation: &Explanation, width: usize, now: Timestamp) -> V
         }
     };
     let Evidence { pod_summary, pods, events, unavailable } = &explanation.evidence;
-    section("Diagnosis", indented(&explanation.message, 2));
+    if explanation.message.trim_end_matches('.') != explanation.meaning.trim_end_matches('.') {
+        section("Diagnosis", indented(&explanation.message, 2));
+    }
     let facts = explanation.facts.iter().chain(pod_summary).chain(unavailable);
     section("Evidence", facts.flat_map(|fact| indented(fact, 2)).collect());
     let entry = |head: String, detail: &str| [indented(&head, 2), indented(detail, 4)].concat();
@@ -140,7 +142,7 @@ mod tests {
     fn a_failed_rank_is_quoted_without_its_escapes() {
         let message = "Pod mnist-node-0-1-x7k2p failed first: ValueError: no labels";
         let job = job("mnist", json!({"phase": "Failed", "reason": "ContainerFailed", "message": message}));
-        let tail = "Traceback (most recent call last):\n  File \"train.py\", line 9\n\u{1b}[31mValueError\u{1b}[0m: no labels\n";
+        let tail = "Traceback (most recent call last):\n  File \"train.py\", line 9\n    ~~^^\n\u{1b}[31mValueError\u{1b}[0m: no labels\n";
         let ended = json!({"terminated": {"exitCode": 1, "reason": "Error", "message": tail}});
         let failed = json!({"phase": "Failed", "containerStatuses": [{"name": "node", "state": ended}]});
         insta::assert_snapshot!(shown(
