@@ -98,7 +98,7 @@ impl Collector for Gauges {
             };
             jobs.sort_by_key(|job| (rank(job.status.phase), job.created));
             let (mut room, mut dropped) = (self.limits.max_series, 0);
-            for job in &jobs {
+            for job in jobs.iter().filter(|_| self.limits.max_series > 0) {
                 let (series, surplus) = series_of(job, self.limits.max_series_per_job);
                 dropped += surplus;
                 match room.checked_sub(series.len()) {

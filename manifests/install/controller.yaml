@@ -57,6 +57,7 @@ rules:
   - jobs
   verbs:
   - list
+  - patch
   - delete
 - apiGroups:
   - ''

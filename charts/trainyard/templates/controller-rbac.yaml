@@ -15,10 +15,10 @@
 - apiGroups: [jobset.x-k8s.io]
   resources: [jobsets]
   verbs: [get, list, watch, create, patch, delete]
-# A restart deletes a JobSet's Jobs, and JobSet makes them again.
+# A restart lifts the backoff limit of a JobSet's Jobs and deletes them, and JobSet makes them again.
 - apiGroups: [batch]
   resources: [jobs]
-  verbs: [list, delete]
+  verbs: [list, patch, delete]
 - apiGroups: [""]
   resources: [pods]
   verbs: [list, watch]

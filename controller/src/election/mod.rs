@@ -82,11 +82,6 @@ impl Leadership {
         self.reaches(State::holds).await;
     }
 
-    /// Ends when the Lease was lost, and not when it was released.
-    pub async fn lost(&self) {
-        self.reaches(|state| *state == State::Lost).await;
-    }
-
     /// Runs `work` until the leadership ends. It checks before every poll, so that a thawed leader sends nothing.
     pub async fn while_held<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         let (mut work, mut ended) = (pin!(work), pin!(self.reaches(|state| !state.holds())));

@@ -75,6 +75,13 @@ async fn pair() -> (Link, Leadership, Leadership) {
     (link, leader, standby)
 }
 
+impl Leadership {
+    /// Ends when the Lease was lost, and not when it was released.
+    async fn lost(&self) {
+        self.reaches(|state| *state == State::Lost).await;
+    }
+}
+
 #[tokio::test(start_paused = true)]
 async fn a_renewing_leader_is_never_displaced_even_by_a_standby_whose_watch_stalls() {
     let (link, leader, standby) = pair().await;

@@ -8,6 +8,7 @@ mod create;
 mod ending;
 mod observe;
 mod publish;
+mod restart;
 mod source;
 mod stalls;
 mod steer;

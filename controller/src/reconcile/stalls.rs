@@ -3,16 +3,9 @@
 use std::{collections::HashMap, time::Duration};
 
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
-use kube::{
-    ResourceExt,
-    api::{DeleteParams, Patch},
-};
+use kube::api::DeleteParams;
 use parking_lot::Mutex;
-use serde_json::json;
-use trainyard_shared::{
-    health::{Cause, JobSet, Observation, OnStall, Reason, Restart, stall::Armed},
-    names::annotation,
-};
+use trainyard_shared::health::{Cause, Observation, OnStall, stall::Armed};
 
 use super::{Pass, Reconciler};
 use crate::{error::Error, key::Key};
@@ -89,37 +82,8 @@ impl Pass<'_> {
         if options.on_stall == OnStall::Fail || restarts >= options.max_restarts {
             return Ok(Some(armed.gave_up(restarts)));
         }
-        self.record_restart(jobset, restarts + 1, &armed).await?;
+        self.record_restart(jobset, restarts + 1).await?;
         Err(Error::Stale)
-    }
-
-    async fn record_restart(&self, jobset: &JobSet, attempt: i32, armed: &Armed) -> Result<(), Error> {
-        let jobs = self.unfinished_jobs(&jobset.uid).await?;
-        let jobs = jobs.iter().map(|job| (job.name_any(), job.uid().unwrap_or_default())).collect();
-        // A report may have come since the stall was stored, and the restart can't be made to depend on the job.
-        let job = self.cache.jobs.fetch(self.client, &self.job.key).await?;
-        if job.is_none_or(|job| job.version != self.job.version) {
-            return Err(Error::Stale);
-        }
-        tracing::info!(job = %self.job.key, attempt, last_report = %armed.last_report, "restarting a stalled job");
-        let record = json!(Restart { attempt, jobs }).to_string();
-        let patch = json!({ "metadata": { "uid": jobset.uid, "annotations": { annotation::RESTART: record } } });
-        self.cache.jobsets.patch(self.client, &self.job.key, Patch::Merge(patch)).await.map(drop)
-    }
-
-    /// Deletes the Jobs of a restart that the status has counted. JobSet makes them again, and `spec.suspend` stays
-    /// Kueue's. In the foreground, so that old and new pods never run side by side.
-    pub(super) async fn replace_stalled_jobs(&mut self, seen: &Observation<'_>) -> Result<(), Error> {
-        let Some(restart) = seen.jobset.and_then(|jobset| jobset.restart.as_deref()) else { return Ok(()) };
-        let is_pending = self.job.status.reason.as_deref() == Some(Reason::StallRestart.as_str())
-            || seen.pods.iter().any(|pod| pod.deleted.is_none() && restart.replaces(pod.job_uid.as_deref()));
-        if is_pending && self.notes.restarted < restart.attempt {
-            for (name, uid) in &restart.jobs {
-                self.delete_job(name, uid, DeleteParams::foreground()).await?;
-            }
-            self.notes.restarted = restart.attempt;
-        }
-        Ok(())
     }
 }
 

@@ -131,7 +131,7 @@ impl Pass<'_> {
         let mut stale = self.unfinished_jobs(&live.uid().unwrap_or_default()).await?;
         stale.retain(|child| placement::is_stale(child, live));
         for child in &stale {
-            self.delete_job(&child.name_any(), &child.uid().unwrap_or_default(), DeleteParams::background()).await?;
+            self.delete_job(child, DeleteParams::background()).await?;
         }
         self.notes.sweeps = (self.job.generation, sweeps + u8::from(!stale.is_empty()));
         Ok(!stale.is_empty())
@@ -148,8 +148,9 @@ impl Pass<'_> {
         Ok(jobs.list(&selector).await?.into_iter().filter(|job| is_child(job) && !is_finished(job)).collect())
     }
 
-    pub(super) async fn delete_job(&self, name: &str, uid: &str, how: DeleteParams) -> Result<(), Error> {
+    pub(super) async fn delete_job(&self, child: &batch::Job, how: DeleteParams) -> Result<(), Error> {
         let resource = ApiResource::erase::<batch::Job>(&());
-        cache::delete(self.client, &resource, &self.job.key.sibling(name), uid, how).await.map(drop)
+        let (key, uid) = (self.job.key.sibling(&child.name_any()), child.uid().unwrap_or_default());
+        cache::delete(self.client, &resource, &key, &uid, how).await.map(drop)
     }
 }

@@ -1,7 +1,5 @@
 //! What the controller needs to know about a JobSet.
 
-use std::collections::BTreeMap;
-
 use k8s_openapi::{
     apimachinery::pkg::apis::meta::v1::{Condition, ObjectMeta},
     jiff::Timestamp,
@@ -51,13 +49,13 @@ pub(super) struct Step {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Restart {
     pub attempt: i32,
-    /// The UIDs of the Jobs to replace, by name.
-    pub jobs: BTreeMap<String, String>,
+    /// The UIDs of the Jobs to replace.
+    pub jobs: Vec<String>,
 }
 
 impl Restart {
     pub fn replaces(&self, job_uid: Option<&str>) -> bool {
-        self.jobs.values().any(|uid| Some(uid.as_str()) == job_uid)
+        self.jobs.iter().any(|uid| Some(uid.as_str()) == job_uid)
     }
 }
 

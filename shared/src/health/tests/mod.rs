@@ -79,7 +79,8 @@ impl Story {
 }
 
 fn pod(rank: usize, status: Value) -> Value {
-    let labels = json!({label::JOBSET_UID: "set", label::REPLICATED_JOB: "node", label::COMPLETION_INDEX: rank.to_string()});
+    let labels =
+        json!({label::JOBSET_UID: "set", label::REPLICATED_JOB: "node", label::COMPLETION_INDEX: rank.to_string()});
     json!({"metadata": {"name": format!("job-node-0-{rank}-x"), "labels": labels}, "status": status})
 }
 

@@ -72,7 +72,7 @@ fn the_network_is_suspected_when_most_jobs_and_at_least_three_went_silent_togeth
 #[test]
 fn a_restart_is_counted_once_and_the_pods_that_it_kills_are_not_blamed() {
     let mut story = Story::new(1);
-    story.jobset["metadata"]["annotations"] = json!({annotation::RESTART: r#"{"attempt":1,"jobs":{"job-node-0":"old"}}"#});
+    story.jobset["metadata"]["annotations"] = json!({annotation::RESTART: r#"{"attempt":1,"jobs":["old"]}"#});
     story.pods = vec![failed(0, exit(50, 1, "ValueError: killed"))];
     story.pods[0]["metadata"]["ownerReferences"] = json!([{"uid": "old"}]);
     assert_eq!(story.look(50), (Phase::Restarting, "StallRestart", "Restart 1, after the job stopped reporting"));

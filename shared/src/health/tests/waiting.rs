@@ -32,7 +32,8 @@ fn the_message_moves_on_when_its_pod_no_longer_waits() {
 fn backing_off_a_pull_is_no_change() {
     let mut story = Story::new(1);
     for (reason, message) in [("ErrImagePull", "not found"), ("ImagePullBackOff", "Back-off pulling image")] {
-        story.pods = vec![with_container(0, "Pending", json!({"waiting": {"reason": reason, "message": message}}), json!({}))];
+        story.pods =
+            vec![with_container(0, "Pending", json!({"waiting": {"reason": reason, "message": message}}), json!({}))];
         assert_eq!(story.look(1).2, "Pod job-node-0-0-x can't pull the image example.com/a:1: not found");
     }
 }
