@@ -96,7 +96,12 @@ impl Pass<'_> {
             // A patch may name another queue.
             for group in rendering.companions.iter().filter(|it| it.kind == CompanionKind::VolcanoGroup) {
                 if !placement::in_sync(&job, jobset.patches.as_deref()) {
-                    self.provide(&job, group, Provide::Current).await?;
+                    // An update removes no field, so a queue that is no longer named needs Volcano's default.
+                    let mut group = group.clone();
+                    if group.content["spec"]["queue"].is_null() {
+                        group.content["spec"]["queue"] = json!("default");
+                    }
+                    self.provide(&job, &group, Provide::Current).await?;
                 }
             }
         }

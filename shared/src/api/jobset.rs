@@ -1,7 +1,8 @@
 //! JobSet v0.12's spec, which runtimes embed.
 
 use k8s_openapi::api::batch::v1::JobTemplateSpec;
-use k8s_openapi::api::core::v1::PersistentVolumeClaim;
+use k8s_openapi::api::core::v1::{PersistentVolumeClaim, PersistentVolumeClaimSpec, PersistentVolumeClaimStatus};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -174,10 +175,22 @@ pub struct Coordinator {
 pub struct VolumeClaimPolicy {
     /// The claims.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    #[schemars(length(max = 50))]
-    pub templates: Vec<PersistentVolumeClaim>,
+    #[schemars(with = "Vec<PersistentVolumeClaim>", length(max = 50))]
+    pub templates: Vec<ClaimTemplate>,
     /// What becomes of them.
     pub retention_policy: Option<RetentionPolicy>,
+}
+
+/// A PersistentVolumeClaim as it was written. k8s-openapi's own type adds an `apiVersion` and a `kind`.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ClaimTemplate {
+    pub api_version: Option<String>,
+    pub kind: Option<String>,
+    pub metadata: ObjectMeta,
+    pub spec: Option<PersistentVolumeClaimSpec>,
+    pub status: Option<PersistentVolumeClaimStatus>,
 }
 
 #[skip_serializing_none]

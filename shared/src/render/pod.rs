@@ -18,6 +18,8 @@ pub trait Step {
     /// The pods in each of its Jobs.
     fn count(&self) -> i32;
     fn set_count(&mut self, count: i32);
+    /// Whether its pods have numbers and DNS names, as JobSet's do by default.
+    fn is_indexed(&self) -> bool;
     fn pod_template(&self) -> Option<&PodTemplateSpec>;
     fn pod_template_mut(&mut self) -> &mut PodTemplateSpec;
 
@@ -79,6 +81,10 @@ impl Step for ReplicatedJob {
     fn set_count(&mut self, count: i32) {
         let spec = self.template.spec.get_or_insert_default();
         (spec.parallelism, spec.completions) = (Some(count), Some(count));
+    }
+
+    fn is_indexed(&self) -> bool {
+        self.template.spec.as_ref().and_then(|spec| spec.completion_mode.as_deref()) != Some("NonIndexed")
     }
 
     fn pod_template(&self) -> Option<&PodTemplateSpec> {

@@ -76,6 +76,7 @@ fn refuses() {
     let queue =
         "{podGroupPolicy: {volcano: {}}, template: {metadata: {annotations: {scheduling.volcano.sh/queue-name: ''}}}}";
     let claim = "template: {spec: {volumeClaimPolicies: [{templates: [{metadata: {name: work}}]}]}}";
+    let in_progress = trainer("volumeMounts: [{name: work-in-progress, mountPath: /w}]", "{}");
     let mounted = trainer("volumeMounts: [{name: work, mountPath: /w}]", "volumes: [{name: work}]");
     for (job, runtime, part) in [
         (named(49, "{}"), plain(), "metadata.name: 49 characters, but pod names leave room for 48"),
@@ -117,6 +118,11 @@ fn refuses() {
         (job("{}"), jobset("{network: {subdomain: a.b}}"), "subdomain"),
         (job("{}"), jobset("{successPolicy: {operator: All, targetReplicatedJobs: [ghost]}}"), "targets ghost"),
         (job("{}"), jobset("{coordinator: {replicatedJob: node, podIndex: 1}}"), "coordinator"),
+        (named(30, "{}"), jobset("{coordinator: {replicatedJob: node}}"), "the coordinator's label"),
+        (named(48, "{}"), runtime(&claim.replace("work", "work-in-progress"), &[in_progress]), "the volume claim"),
+        (job("{}"), jobset("{failurePolicy: {rules: [{name: on-eviction, action: FailJobSet}]}}"), "needs a name"),
+        (job("{}"), jobset("{failurePolicy: {rules: [{name: a, action: b, onJobFailureReasons: [c]}]}}"), "reason"),
+        (job("{}"), runtime("{}", &[trainer("name: main", "{}")]), "container named node"),
         (job("{}"), runtime(claim, &[]), "no container mounts it"),
         (job("{}"), runtime(claim, &[mounted]), "also has a volume"),
         (job("{}"), runtime("{}", &[after(bare("a", ""), "b", "Ready"), bare("b", "")]), "listed before it"),

@@ -82,7 +82,8 @@ fn the_command_arrives_as_typed() {
 #[test]
 fn rank_zero_runs_the_command_on_all_nodes_and_ends_as_it_does() {
     let settings = "{numNodes: 3, numProcPerNode: 2, command: [sh, -c, exit 7], resourcesPerNode: {limits: {a/gpu: 4}},
-        env: [{name: FLUX_NETWORK_DEVICE, value: ib0}, {name: FLUX_QUEUE_POLICY, value: easy}, {name: FLUX_VIEW_IMAGE, value: v}]}";
+        env: [{name: FLUX_NETWORK_DEVICE, value: ib0}, {name: FLUX_QUEUE_POLICY, value: easy},
+        {name: FLUX_VIEW_IMAGE, value: v}]}";
     let pod = Pod::new("leader", parse(settings));
     assert_eq!(pod.spec["initContainers"][0]["image"], "v");
     // The second run is a restarted container, which finds the first one's files.

@@ -6,7 +6,8 @@ use crate::inputs::*;
 
 /// The pod of a trainer with a container `side`, after these patches to the pod's spec.
 fn merged(pod: &str, patches: &[&str]) -> Value {
-    let base = with(parse("containers: [{name: side, image: a}, {name: node, image: a}]"), parse(pod));
+    let mut base = with(parse("containers: [{name: side, image: a}]"), parse(pod));
+    base["containers"].as_array_mut().unwrap().push(json!({"name": "node", "image": "a"}));
     let patches: Vec<_> = patches.iter().map(|spec| format!("spec: {{{spec}}}")).collect();
     let job = patched_job(&patches.iter().map(String::as_str).collect::<Vec<_>>());
     built(&job, &runtime("{}", &[trainer("{}", &base.to_string())])).pod("node")
@@ -79,7 +80,8 @@ proptest! {
             let env: Vec<_> = names.iter().map(|name| json!({"name": name, "value": value})).collect();
             json!({"name": "side", "image": "a", "env": env})
         };
-        let (base, patch) = (json!({"containers": [side(&old, "old")]}), format!("containers: [{}]", side(&new, "new")));
+        let base = json!({"containers": [side(&old, "old")]});
+        let patch = format!("containers: [{}]", side(&new, "new"));
         let pod = merged(&base.to_string(), &[&patch]);
         let env = &pod["containers"][0]["env"];
 

@@ -97,7 +97,7 @@ fn jobs() -> impl Strategy<Value = TrainJob> {
         "metadata: {labels: {scheduling.x-k8s.io/pod-group: other}}",
         "spec: {nodeSelector: {a: b}, tolerations: [{key: a}]}",
         "spec: {volumes: [{name: initializer, secret: {secretName: a}}, {name: mpi-ssh-auth, emptyDir: {}}]}",
-        "spec: {containers: [{name: node, volumeMounts: [{name: a, mountPath: /curve}, {name: b, mountPath: /curve}]}]}",
+        "spec: {containers: [{name: node, volumeMounts: [{name: a, mountPath: /a}, {name: b, mountPath: /a}]}]}",
         "spec: {initContainers: [{name: side, env: [{name: A, valueFrom: {fieldRef: {fieldPath: a}}}]}]}",
     ];
     let patches = vec((select(vec!["node", "node", "launcher"]), some_of(&pods, 3)), 0..3);

@@ -3,8 +3,12 @@
 use super::MAX_PODS;
 use crate::api::JobSetSpec;
 use crate::findings::Findings;
+use crate::names::label::WEBHOOK_VALIDATION;
 use crate::render::draft::{Draft, step_field};
 use crate::render::pod::{Step, mounts};
+
+const JOB_FAILURES: [&str; 5] =
+    ["BackoffLimitExceeded", "DeadlineExceeded", "FailedIndexes", "MaxFailedIndexesExceeded", "PodFailurePolicy"];
 
 pub fn check(draft: &mut Draft) {
     let (spec, findings) = (&draft.jobset.spec, &mut draft.findings);
@@ -13,6 +17,8 @@ pub fn check(draft: &mut Draft) {
     }
     // A count that came from the job has been reported under the job's field.
     let reported = draft.overrides.num_nodes.is_some_and(|nodes| nodes > MAX_PODS);
+    // Its webhook may have been bypassed.
+    let is_validated = draft.runtime.label(WEBHOOK_VALIDATION) != Some("disabled");
     for (index, step) in spec.replicated_jobs.iter().enumerate() {
         let (field, earlier) = (step_field(&step.name), &spec.replicated_jobs[..index]);
         let replicas = step.replicas.unwrap_or(1);
@@ -21,6 +27,10 @@ pub fn check(draft: &mut Draft) {
         }
         if replicas < 0 || step.count().checked_mul(replicas).is_none() {
             findings.error(&field, format_args!("can't have {replicas} replicas; use 1 or a few more"));
+        }
+        if let Some(role) = step.role().filter(|role| is_validated && step.container(role.container()).is_none()) {
+            let (label, container) = (role.label(), role.container());
+            findings.error(&field, format_args!("a {label} needs a container named {container}; add or rename one"));
         }
         if earlier.iter().any(|other| other.name == step.name) {
             findings.error(&field, "is there twice; rename one");
@@ -31,6 +41,7 @@ pub fn check(draft: &mut Draft) {
         }
     }
     check_targets(spec, findings);
+    check_failure_rules(spec, findings);
     check_coordinator(spec, findings);
     check_claims(spec, findings);
 }
@@ -46,17 +57,37 @@ fn check_targets(spec: &JobSetSpec, findings: &mut Findings) {
     }
 }
 
+fn check_failure_rules(spec: &JobSetSpec, findings: &mut Findings) {
+    let rules = spec.failure_policy.as_ref().map_or(&[][..], |policy| &policy.rules);
+    for (index, rule) in rules.iter().enumerate() {
+        let (field, name) = (format!("the runtime's failurePolicy.rules[{index}]"), &rule.name);
+        let is_valid = name.len() <= 128
+            && name.starts_with(|c: char| c.is_ascii_alphabetic())
+            && !name.ends_with([',', ':'])
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "_,:".contains(c));
+        // JobSet names a rule that has no name.
+        if !name.is_empty() && (!is_valid || rules[..index].iter().any(|other| other.name == *name)) {
+            findings.error(&field, "needs a name of its own, made of letters, digits and '_', such as onEviction");
+        }
+        if rule.on_job_failure_reasons.iter().any(|reason| !JOB_FAILURES.contains(&reason.as_str())) {
+            findings.error(&field, format_args!("has an unknown reason; use {}", JOB_FAILURES.join(", ")));
+        }
+    }
+}
+
 fn check_coordinator(spec: &JobSetSpec, findings: &mut Findings) {
     let Some(coordinator) = &spec.coordinator else { return };
     let (job, pod) = (coordinator.job_index.unwrap_or(0), coordinator.pod_index.unwrap_or(0));
     let exists = spec.replicated_jobs.iter().any(|step| {
         step.name == coordinator.replicated_job
+            && step.is_indexed()
             && (0..step.replicas.unwrap_or(1).into()).contains(&job)
             && (0..step.count().into()).contains(&pod)
     });
     if !exists {
         let name = &coordinator.replicated_job;
-        let problem = format_args!("this job has no pod {pod} in Job {job} of {name}; correct it, or use more nodes");
+        let problem =
+            format_args!("this job has no indexed pod {pod} in Job {job} of {name}; correct it, or use more nodes");
         findings.error("the runtime's coordinator", problem);
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::jobset::claim_names;
 use crate::api::ReplicatedJob;
 use crate::findings::Findings;
 use crate::render::draft::{Draft, step_field};
@@ -19,6 +20,7 @@ pub fn check(draft: &mut Draft) {
         let problem = format_args!("{length} characters, but pod names leave room for {room}; shorten it");
         findings.error("metadata.name", problem);
     }
+    check_derived_names(draft, &mut findings);
     if draft.subdomain() != draft.name && !is_dns_label(draft.subdomain()) {
         findings.error("the runtime's network.subdomain", DNS_LABEL);
     }
@@ -29,6 +31,20 @@ pub fn check(draft: &mut Draft) {
         check_step(step, &mut findings);
     }
     draft.findings.extend(findings);
+}
+
+/// Other things that JobSet makes from the job's name.
+fn check_derived_names(draft: &Draft, findings: &mut Findings) {
+    let (name, spec) = (&draft.name, &draft.jobset.spec);
+    let claims = claim_names(spec).map(|claim| ("the volume claim", format!("{claim}-{name}")));
+    let coordinator = spec.coordinator.iter().map(|it| {
+        let (job, pod) = (it.job_index.unwrap_or(0), it.pod_index.unwrap_or(0));
+        ("the coordinator's label", format!("{name}-{}-{job}-{pod}.{}", it.replicated_job, draft.subdomain()))
+    });
+    for (what, derived) in claims.chain(coordinator).filter(|(_, derived)| derived.len() > LONGEST) {
+        let problem = format_args!("makes {what} {derived} longer than {LONGEST} characters; shorten it");
+        findings.error("metadata.name", problem);
+    }
 }
 
 fn check_step(step: &ReplicatedJob, findings: &mut Findings) {
@@ -53,10 +69,7 @@ fn check_step(step: &ReplicatedJob, findings: &mut Findings) {
 /// What JobSet adds to the job's name for this step's last pod.
 fn longest_suffix(step: &ReplicatedJob) -> String {
     let job = format!("-{}-{}", step.name, i64::from(step.replicas.unwrap_or(1)) - 1);
-    match step.template.spec.as_ref().and_then(|spec| spec.completion_mode.as_deref()) {
-        Some("NonIndexed") => job,
-        _ => format!("{job}-{}-xxxxx", step.count() - 1),
-    }
+    if step.is_indexed() { format!("{job}-{}-xxxxx", step.count() - 1) } else { job }
 }
 
 fn check_labels(field: &str, labels: &Option<BTreeMap<String, String>>, findings: &mut Findings) {
