@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,13 +39,13 @@ def build(
     *,
     files: Mapping[str, Path] | None = None,
     prepare: Callable[[Path], None] | None = None,
-    arguments: Mapping[str, str] | None = None,
+    flags: Sequence[str] = (),
     tag: str | None = None,
 ) -> Image:
     """`files` and whatever `prepare` adds make up the build context. The tag changes whenever an input does."""
-    files, arguments = files or {}, arguments or {}
+    files = files or {}
     versions = [(target, source.stat().st_size, source.stat().st_mtime_ns) for target, source in sorted(files.items())]
-    digest = hashlib.sha256(repr((dockerfile, versions, arguments)).encode()).hexdigest()[:12]
+    digest = hashlib.sha256(repr((dockerfile, versions, flags or {})).encode()).hexdigest()[:12]
     image = Image(f"localhost/{name}", tag or digest, ARCHIVES / name / f"{digest}.tar")
     image.archive.parent.mkdir(parents=True, exist_ok=True)
     with (ARCHIVES / name / "lock").open("w") as lock:
@@ -62,7 +62,7 @@ def build(
                     prepare(context)
                 for folder, _, _ in os.walk(context) if files else ():
                     os.chmod(folder, 0o755)
-                _export(image, dockerfile, arguments, Path(scratch))
+                _export(image, dockerfile, flags, Path(scratch))
         image.archive.touch()
     return image
 
@@ -97,11 +97,10 @@ def libraries(programs: Iterable[Path]) -> dict[str, Path]:
     return {path.lstrip("/"): Path(path) for path in re.findall(r"(/\S+) \(0x", listing)}
 
 
-def _export(image: Image, dockerfile: str, arguments: Mapping[str, str], scratch: Path) -> None:
+def _export(image: Image, dockerfile: str, flags: Sequence[str], scratch: Path) -> None:
     (scratch / "Dockerfile").write_text(dockerfile)
-    flags = ["--isolation=chroot", "--format=docker", f"--file={scratch}/Dockerfile", f"--tag={image.name}"]
-    flags += [f"--build-arg={key}={value}" for key, value in arguments.items()]
-    buildah("build", *flags, scratch / "context", scratch=scratch)
+    common = ["--isolation=chroot", "--format=docker", f"--file={scratch}/Dockerfile", f"--tag={image.name}"]
+    buildah("build", *common, *flags, scratch / "context", scratch=scratch)
     buildah("push", image.name, f"docker-archive:{scratch}/image.tar:{image.name}", scratch=scratch)
     (scratch / "image.tar").rename(image.archive)
 

@@ -98,8 +98,11 @@ def server(role: str) -> Image:
     name = f"trainyard-{role}"
     binary = project.binary(name)
     binaries = builder.build(f"{name}-binary", "FROM scratch\nCOPY . /", files={f"out/{name}": binary})
-    arguments = {"BINARIES": binaries.source, "BASE_IMAGE": server_base(binary).source}
-    return builder.build(name, (project.ROOT / f"Dockerfile.{role}").read_text(), arguments=arguments)
+    flags = [
+        f"--build-context=build=docker-image://{binaries.source}",
+        f"--build-arg=BASE_IMAGE={server_base(binary).source}",
+    ]
+    return builder.build(name, (project.ROOT / f"Dockerfile.{role}").read_text(), flags=flags)
 
 
 def server_base(binary: Path) -> Image:
