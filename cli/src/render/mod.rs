@@ -29,7 +29,7 @@ pub struct Arguments {
     /// Manifests or folders of them, or - for standard input
     #[arg(short, long = "filename", value_name = "FILE", required = true, num_args = 1..)]
     files: Vec<PathBuf>,
-    /// The format of the objects
+    /// The format
     #[arg(short, long, value_name = "FORMAT", value_parser = ["yaml", "json"], default_value = "yaml")]
     output: String,
     /// Where jobs report progress, or none. By default, as the chart has it
