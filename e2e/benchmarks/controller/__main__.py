@@ -48,7 +48,12 @@ def size(scale: float) -> Iterator[Row]:
     yield f"Requests for {half:,} progress reports", "0", str(fleet.report_requests), fleet.report_requests == 0
     yield "Memory when idle", "under 25 MiB", f"{idle.memory / MIB:.1f} MiB", idle.memory < 25 * MIB
     per_job = (fleet.memory - idle.memory) / many / 1024
-    yield f"Memory per job at {many:,} jobs", "under 12 KiB", f"{per_job:.1f} KiB", per_job < 12
+    yield (
+        f"Memory per job at {many:,} jobs",
+        "under 12 KiB",
+        f"{per_job:.1f} KiB, and {idle.memory_per_pod / 1024:.1f} KiB more for each pod",
+        per_job < 12,
+    )
     growth = (idle.memory_among_strangers - idle.memory) / MIB
     yield (
         f"Memory with {half:,} each of unrelated ConfigMaps, Secrets and pods",

@@ -98,10 +98,11 @@ def _purpose(verb: str, resource: str) -> str:
 class Idle:
     memory: int
     memory_among_strangers: int
+    """The larger of a controller that saw them made, and one that started among them."""
+    memory_per_pod: float
 
 
 def idle(strangers: int) -> Idle:
-    """The second figure is the larger of a controller that saw them made, and one that started among them."""
     with fresh() as stage:
         with stage.controller() as controller:
             settle(controller)
@@ -110,7 +111,17 @@ def idle(strangers: int) -> Idle:
             watching = controller.process.resident_bytes()
         with stage.controller() as controller:
             settle(controller)
-            return Idle(alone, max(watching, controller.process.resident_bytes()))
+            started = controller.process.resident_bytes()
+            stage.send([stage.create(_pod(number))] for number in range(strangers))
+            settle(controller)
+            return Idle(alone, max(watching, started), (controller.process.resident_bytes() - started) / strangers)
+
+
+def _pod(number: int) -> Object:
+    name = job_name(number)
+    labels = {pods.JOBSET_LABEL: name, "jobset.sigs.k8s.io/replicatedjob-name": "node"}
+    metadata = {"name": f"{name}-node-0-0-abcde", "labels": labels}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": {"containers": [build.container()]}}
 
 
 def _strangers(number: int) -> list[Object]:
