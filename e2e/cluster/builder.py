@@ -111,3 +111,5 @@ def _prune(folder: Path) -> None:
     for archive in archives[:-3]:
         if time.time() - archive.stat().st_mtime > 1800:
             archive.unlink()
+    for scratch_of_killed_build in folder.glob("tmp*"):
+        shutil.rmtree(scratch_of_killed_build)

@@ -58,13 +58,18 @@ def running(name: str | None = None, keep: bool = False) -> Iterator[LocalCluste
                 pass_fds=[lock],
                 start_new_session=True,
             )
-        cleanup.callback(process.communicate)
-        cleanup.callback(process.terminate)
+
+        @cleanup.callback
+        def end() -> None:
+            process.terminate()
+            process.communicate()
+            # Empty, unless a part of the cluster died or the supervisor could not clean up.
+            log.seek(0)
+            sys.stderr.write(log.read())
 
         def started() -> bool:
             if process.poll() is not None:
-                log.seek(0)
-                raise RuntimeError(f"the cluster did not start:\n{log.read()}")
+                raise RuntimeError("the cluster did not start; its own output says why")
             return (folder / "kubeconfig").exists()
 
         wait.until(started, "the API server", 400)
