@@ -11,7 +11,7 @@ from harness.helm import CHART, Helm
 from harness.kube import encode
 from harness.servers import merged
 
-pytestmark = pytest.mark.local
+pytestmark = [pytest.mark.local, pytest.mark.slow]
 
 
 @pytest.fixture
@@ -38,7 +38,6 @@ def test_kustomize_installs_before_jobset_and_deletes_no_job(cluster, tmp_path):
     assert admin.containers(team) == before
 
 
-@pytest.mark.slow
 def test_the_manual_installs_upgrades_replaces_the_ca_and_removes_everything(cluster, tmp_path):
     addons.install_jobset(cluster)
     shell, team = admin.Shell(cluster, tmp_path), admin.new_team(cluster, "my-team")
@@ -66,7 +65,6 @@ def test_the_manual_installs_upgrades_replaces_the_ca_and_removes_everything(clu
     assert team.within(SYSTEM_NAMESPACE).list("Secret") == []
 
 
-@pytest.mark.slow
 def test_the_servers_run_on_mounted_certificates_with_every_option_on(cluster):
     """cert-manager doesn't run here. The test fills the Secrets that the chart's Certificates ask for."""
     addons.install_jobset(cluster)
