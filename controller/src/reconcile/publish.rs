@@ -24,18 +24,16 @@ impl Pass<'_> {
         // The version keeps a stale cache, or a deposed leader, from taking the status back in time. A merge patch
         // leaves `trainerStatus` alone.
         let mut patch = json!({ "metadata": { "resourceVersion": self.job.version }, "status": status });
-        // It would also leave a field that has become empty, unless that is given as null.
-        for (field, _) in json!(self.job.status).as_object().into_iter().flatten() {
-            if field != "trainerStatus" && patch["status"].get(field).is_none() {
-                patch["status"][field] = Value::Null;
-            }
+        // It would also leave the counts of an earlier JobSet. No other field ever becomes empty.
+        if status.jobs_status.is_empty() {
+            patch["status"]["jobsStatus"] = Value::Null;
         }
         let written = self.cache.jobs.patch_status(self.client, &self.job.key, patch).await?;
-        if !written.shows(&status) {
-            return Err(Error::internal("the API server dropped status fields; install Trainyard's CRDs"));
-        }
         let before = std::mem::replace(&mut self.job, written);
-        if let Some(event) = event(&before, &status) {
+        // Kubeflow Trainer's CRDs keep the conditions, so the job's life goes on.
+        if !self.job.shows(&status) {
+            tracing::warn!(job = %before.key, "the API server dropped status fields; install Trainyard's CRDs");
+        } else if let Some(event) = event(&before, &status) {
             tracing::info!(job = %before.key, phase = status.phase.map(display), reason = status.reason, "changed");
             let options = PostParams { field_manager: Some(CONTROLLER_MANAGER.into()), dry_run: false };
             let events = Api::<Event>::namespaced(self.client.clone(), &before.key.namespace);
