@@ -16,7 +16,9 @@ def live(kube: Kube, job: str = "job") -> Objects:
 
 
 def wait_for(kube: Kube, job: str = "job", count: int = 1) -> Objects:
-    return wait.until(lambda: pods if len(pods := live(kube, job)) == count else None, f"{count} live pods of {job}")
+    # In a tuple, because no pods at all is a result too.
+    (found,) = wait.until(lambda: (pods,) if len(pods := live(kube, job)) == count else None, f"{count} pods of {job}")
+    return found
 
 
 def start(kube: Kube, job: str = "job", count: int = 1) -> Objects:
