@@ -45,7 +45,7 @@ def build(
     """`files` and whatever `prepare` adds make up the build context. The tag changes whenever an input does."""
     files = files or {}
     versions = [(target, source.stat().st_size, source.stat().st_mtime_ns) for target, source in sorted(files.items())]
-    digest = hashlib.sha256(repr((dockerfile, versions, flags or {})).encode()).hexdigest()[:12]
+    digest = hashlib.sha256(repr((dockerfile, versions, list(flags))).encode()).hexdigest()[:12]
     image = Image(f"localhost/{name}", tag or digest, ARCHIVES / name / f"{digest}.tar")
     image.archive.parent.mkdir(parents=True, exist_ok=True)
     with (ARCHIVES / name / "lock").open("w") as lock:

@@ -26,7 +26,8 @@ trainer.train()
 """
 
 
-@pytest.mark.parametrize("name", RESULTS)
+# The SDK's tests already train with PyTorch.
+@pytest.mark.parametrize("name", [pytest.param("torch", marks=pytest.mark.slow), "jax", "xgboost"])
 def test_an_example_computes_a_result_across_its_nodes(cluster, kube, name):
     lines = workloads.run(cluster, kube, workloads.example(name)).splitlines()
     assert set(lines) >= set(RESULTS[name])
