@@ -53,8 +53,8 @@ pub struct Slot {
     jitter: Duration,
     failures: u32,
     failed_at: Instant,
-    /// The same on the wall clock.
-    failed_at_wall: Micros,
+    /// When it last lost its place in line for failing.
+    sent_back: Micros,
     has_completed: bool,
     completion: Option<oneshot::Sender<()>>,
 }
@@ -73,7 +73,7 @@ impl Slot {
             jitter,
             failures: 0,
             failed_at: now,
-            failed_at_wall: 0,
+            sent_back: 0,
             completion: None,
         }
     }
@@ -124,7 +124,10 @@ impl Slot {
         if let Some(newest) = self.held.first() {
             self.failures = self.failures.saturating_add(1);
             self.failed_at = now;
-            self.failed_at_wall = newest.stamp.observed + (now - newest.received).as_micros() as Micros;
+            // One failure is most often a conflict with the controller, which shouldn't cost the job its turn.
+            if self.failures > 1 {
+                self.sent_back = newest.stamp.observed + (now - newest.received).as_micros() as Micros;
+            }
         }
     }
 
@@ -185,7 +188,7 @@ impl Slot {
 
     fn last_turn(&self) -> Micros {
         // A job whose writes fail goes to the back, or it would be the stalest for ever.
-        match self.job.stored.observed.max(self.failed_at_wall) {
+        match self.job.stored.observed.max(self.sent_back) {
             // Jobs without a status come before all others, in the order in which they reported.
             0 => Micros::MIN.saturating_add(self.owed_since),
             time => time,
