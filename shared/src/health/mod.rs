@@ -4,6 +4,7 @@
 //! [`Observation::status`] turns them into the job's next status.
 
 mod blame;
+mod failure;
 mod jobset;
 mod log;
 mod observation;
@@ -18,10 +19,11 @@ mod text;
 mod waiting;
 
 pub use self::{
+    failure::Failure,
     jobset::{JobSet, Restart},
     observation::Observation,
     options::{OnStall, Options},
-    pod::{Failure, Pod},
+    pod::Pod,
     reason::Reason,
     text::Cause,
     waiting::Warning,
