@@ -58,7 +58,7 @@ test-unit: cargo ## The Rust tests
 	cargo test --locked --workspace
 
 test-api: $(BUILD) ## Tests against a real API server; no root needed
-	$(TOOLS) python linters control-plane helm prometheus jobset gang-crds
+	$(TOOLS) python linters clients control-plane helm prometheus jobset gang-crds
 	$(PYTEST) e2e/tests --ignore=e2e/tests/cluster
 
 test-cluster: $(BUILD) ## Tests with real pods

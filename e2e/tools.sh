@@ -14,6 +14,7 @@ Installs into $TRAINYARD_CACHE (default ~/.cache/trainyard): programs in bin/, P
   linters        shellcheck, actionlint and cargo-deny
   control-plane  etcd, the Kubernetes servers and kubectl
   helm           helm (4), helm3 and kustomize
+  clients        curl and ssh-keygen
   prometheus     prometheus and promtool
   jobset         the JobSet controller, its CRD and its manifests
   kueue          the Kueue controller, its CRDs and its manifests
@@ -71,7 +72,7 @@ check() {
   case $1 in
     python) need_python ;;
     prometheus) need_micromamba && need apt-get "promtool comes from Debian's or Ubuntu's packages" ;;
-    linters | control-plane | helm | torch | frameworks) need_micromamba ;;
+    linters | clients | control-plane | helm | torch | frameworks) need_micromamba ;;
     jobset | kueue | gang-crds) need_go ;;
     node) need_micromamba && need_node ;;
     *) usage >&2 && die "no tool is named '$1'" ;;
@@ -151,6 +152,11 @@ install_helm() {
   conda_env helm3 kubernetes-helm=3.19.0
   link helm helm kustomize
   ln -sfn ../envs/helm3/bin/helm "$cache/bin/helm3"
+}
+
+install_clients() {
+  conda_env clients openssh=10.5p1 curl=8
+  link clients ssh-keygen curl
 }
 
 install_prometheus() {

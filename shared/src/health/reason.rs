@@ -41,7 +41,7 @@ reasons! {
          CRD. The controller keeps trying.";
     NameConflict: "An object with a name that the job needs belongs to something else.",
         "Delete that object, or give the job another name. Leftovers of an earlier job of the same name go by \
-         themselves, unless that job was deleted with `--cascade=orphan`.";
+         themselves, unless that job was deleted with `--cascade=orphan` or the garbage collector missed it.";
     JobSetNotInstalled: "The cluster has no JobSet API, which runs the pods.",
         "Ask your administrator to install JobSet v0.12 or later. The job then starts by itself.";
     CertificatesPending: "The controller doesn't have the CA that the job's pods need to report progress.",
