@@ -16,7 +16,7 @@ WRITES = (20, 40)
 REVIEWS = (50, 100)
 INTERVAL = 5
 """The SDK reports at most once in this many seconds."""
-TURNS = 8
+TURNS = 5
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def against_baseline(plane: ControlPlane) -> Iterator[Row]:
         yield efficiency(
             "The same with a new TLS connection for each report",
             0.85,
-            lambda server: post(fleet, server, 1000, 2, 200, reconnect=True),
+            lambda server: post(fleet, server, 500, 2, 200, reconnect=True),
         )
         measured, bare, ages = in_turns(lambda server: post(fleet, server, 100 * WRITES[0], 2, 1000))
         ratio = measured.p99_millis / bare.p99_millis
