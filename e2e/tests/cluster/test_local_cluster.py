@@ -12,8 +12,10 @@ from cluster import cgroups, images, local, sandbox
 from harness import project, wait
 
 HOLD_A_CLUSTER = """
-import sys, time
+import signal, sys, time
 from cluster import local
+# A shell's background job starts with this signal ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 with local.running(sys.argv[1]):
     print("up", flush=True)
     time.sleep(600)
@@ -109,6 +111,7 @@ def test_an_interrupted_run_leaves_nothing_behind(ending):
             assert host_state() == before
         finally:
             run.send_signal(ending)
+    assert run.returncode == -ending
     wait.until(lambda: not cluster.folder.exists(), "the cluster's folder to be removed", 180)
     assert cgroups_of(name) == []
     assert all(has_ended(pid) for pid in processes)
