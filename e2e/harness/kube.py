@@ -91,11 +91,18 @@ class Kube:
         reply = self.request("GET", self.path(kind), params={"labelSelector": labels, "fieldSelector": fields})
         return _decoded(reply)["items"] or []
 
-    def watch(self, kind: str, version: str | None = None, seconds: int = 60) -> Iterator[Object]:
-        """Yields `{"type": ..., "object": ...}` until the API server ends the watch."""
+    def watch(self, kind: str, version: str, seconds: int = 60) -> Iterator[Object]:
+        """Yields `{"type": ..., "object": ...}` until the API server ends the watch.
+
+        It needs a version to start from. Without one, it would wait for the API server's cache to reach etcd's newest
+        revision, which fails where etcd doesn't report its progress.
+        """
         params = {"watch": "true", "resourceVersion": version, "timeoutSeconds": seconds}
         with self.request("GET", self.path(kind), params=params, stream=True, timeout=seconds + 30) as reply:
-            yield from (json.loads(line) for line in reply.iter_lines(chunk_size=None) if line)
+            for event in map(json.loads, filter(None, reply.iter_lines(chunk_size=None))):
+                if event["type"] == "ERROR":
+                    raise RuntimeError(f"the watch of {kind} failed: {event['object'].get('message')}")
+                yield event
 
     def create(self, body: Object, dry_run: bool = False) -> Object:
         """`apiVersion` may be left out of the body."""

@@ -20,9 +20,9 @@ def client(cluster, kube):
     return TrainerClient(KubernetesBackendConfig(config_file=str(cluster.kubeconfig), namespace=kube.namespace))
 
 
-def reports_until_finished(kube, name):
+def reports_until_finished(kube, name, version):
     reports = []
-    for event in kube.watch("TrainJob", seconds=400):
+    for event in kube.watch("TrainJob", version, seconds=400):
         status = event["object"].get("status", {})
         if (report := status.get("trainerStatus")) and report not in reports:
             reports.append(report)
@@ -46,8 +46,9 @@ def test_the_sdk_finds_the_runtimes_and_the_version(caplog, client):
 def test_a_job_from_the_sdk_trains_on_two_nodes_and_reports_progress(cluster, kube, client):
     trainer = CustomTrainer(func=train, func_args={"steps": 150, "pause": 0.05}, num_nodes=2)
     name = client.train(runtime="torch-distributed", trainer=trainer)
+    version = kube.get("TrainJob", name)["metadata"]["resourceVersion"]
     client.wait_for_job_status(name, status={"Running"}, timeout=300, polling_interval=1)
-    reports = reports_until_finished(kube, name)
+    reports = reports_until_finished(kube, name, version)
 
     progress = [report["progressPercentage"] for report in reports]
     losses = [float(metric["value"]) for report in reports for metric in report["metrics"] if metric["name"] == "loss"]
