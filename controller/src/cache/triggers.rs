@@ -61,10 +61,10 @@ impl Triggers {
 
     pub fn jobset(&self) -> OnChange<JobSet> {
         let jobs = self.jobs.clone();
-        Box::new(move |key, old, new| {
-            if old != new {
-                jobs.add(key, Priority::Routine);
-            }
+        Box::new(move |key, old, new| match (old, new) {
+            (None, Some(new)) if new.counts.is_empty() && new.outcome.is_none() => jobs.add(key, Priority::Deferred),
+            _ if old != new => jobs.add(key, Priority::Routine),
+            _ => {}
         })
     }
 

@@ -11,11 +11,14 @@ use crate::key::Key;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(10);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
-/// Routine work gets one turn in this many while urgent work waits, so that it never starves.
+/// These get one turn in this many while more important work waits, so that nothing starves.
 const ROUTINE_SHARE: u32 = 16;
+const DEFERRED_SHARE: u32 = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Priority {
+    /// A new job's first status, which says only that it starts.
+    Deferred,
     /// Bringing a status up to date.
     Routine,
     /// Starting or stopping pods.
@@ -33,8 +36,8 @@ struct Item {
 #[derive(Default)]
 pub struct Schedule {
     items: HashMap<Key, Item>,
-    /// By priority. A key that became urgent leaves an entry behind, which is skipped.
-    lines: [VecDeque<Key>; 2],
+    /// By priority. A key whose priority rose leaves an entry behind, which is skipped.
+    lines: [VecDeque<Key>; 3],
     timers: BTreeSet<(Instant, Key)>,
     turn: u32,
     pub depth: usize,
@@ -82,10 +85,14 @@ impl Schedule {
             self.add(&key, Priority::Routine);
             self.items.get_mut(&key)?.timer = None;
         }
-        self.turn = (self.turn + 1) % ROUTINE_SHARE;
-        let order = [Priority::Urgent, Priority::Routine];
-        let [first, second] = if self.turn == 0 { [order[1], order[0]] } else { order };
-        let key = self.pop(first).or_else(|| self.pop(second))?;
+        self.turn = (self.turn + 1) % DEFERRED_SHARE;
+        let favoured = match self.turn {
+            0 => Priority::Deferred,
+            turn if turn % ROUTINE_SHARE == 0 => Priority::Routine,
+            _ => Priority::Urgent,
+        };
+        let order = [favoured, Priority::Urgent, Priority::Routine, Priority::Deferred];
+        let key = order.into_iter().find_map(|priority| self.pop(priority))?;
         let item = self.items.get_mut(&key)?;
         item.running = Some(now);
         if let Some(timer) = item.timer.take() {
@@ -154,9 +161,12 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn urgent_work_goes_first_without_starving_the_rest() {
         let mut schedule = Schedule::default();
+        schedule.add(&key("deferred"), Deferred);
         schedule.add(&key("routine"), Routine);
-        (0..100).for_each(|n| schedule.add(&key(n), Urgent));
-        assert_eq!(drain(&mut schedule).iter().position(|found| *found == key("routine")), Some(15));
+        (0..300).for_each(|n| schedule.add(&key(n), Urgent));
+        let order = drain(&mut schedule);
+        let place = |name| order.iter().position(|found| *found == key(name));
+        assert_eq!((place("routine"), place("deferred")), (Some(15), Some(255)));
     }
 
     #[tokio::test(start_paused = true)]
