@@ -47,5 +47,7 @@ def run(cluster: Cluster, kube: Kube, job: Object) -> str:
     """Runs the job to its end, and returns the logs of the pods that succeeded."""
     name = kube.create(job)["metadata"]["name"]
     wait_complete(kube, name)
-    succeeded = [pod["metadata"]["name"] for pod in pods(kube, name) if pod["status"]["phase"] == "Succeeded"]
+    # MPI's workers are deleted at the end, and may exit with 0 on the way.
+    kept = [pod for pod in pods(kube, name) if "deletionTimestamp" not in pod["metadata"]]
+    succeeded = [pod["metadata"]["name"] for pod in kept if pod["status"]["phase"] == "Succeeded"]
     return "".join(cluster.kubectl("logs", f"--namespace={kube.namespace}", pod) for pod in succeeded)

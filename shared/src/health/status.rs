@@ -157,7 +157,7 @@ impl Observation<'_> {
             _ => self.recorded().filter(|cause| cause.reason == Reason::StallRestart && !training),
         };
         match (failure, restart, wait) {
-            (Some(failure), ..) if training => (Phase::Running, failure),
+            (Some(failure), ..) if training || self.has_trained(jobset) => (Phase::Running, failure),
             // The JobSet is about to fail.
             (Some(failure), ..) if !jobset.retries => (self.before.phase.unwrap_or(Phase::Pending), failure),
             (Some(cause), _, wait) | (None, Some(cause), wait) => (Phase::Restarting, cause.and_now(wait)),

@@ -47,6 +47,15 @@ fn a_crash_loop_keeps_its_first_failure_and_recovery_forgets_it() {
 }
 
 #[test]
+fn a_job_that_succeeds_on_a_retry_is_not_restarting_while_it_ends() {
+    let mut story = Story::new(1);
+    story.pods = vec![rerunning(0, 11, exit(10, 1, OWN))];
+    story.look(11);
+    story.pods = vec![with_container(0, "Succeeded", exit(20, 0, ""), json!({}))];
+    assert_eq!(story.look(20).0, Phase::Running);
+}
+
+#[test]
 fn a_restart_says_what_it_waits_for() {
     let mut story = Story::new(1);
     story.pods = vec![pod(0, json!({"phase": "Failed", "reason": "Evicted", "message": "Low on disk."}))];
