@@ -4,12 +4,15 @@
 
 mod job;
 mod jobset;
+pub(crate) mod markers;
 mod patch;
+mod role;
 mod runtime;
 mod status;
 
 pub use job::*;
 pub use jobset::*;
 pub use patch::*;
+pub use role::Role;
 pub use runtime::*;
 pub use status::*;

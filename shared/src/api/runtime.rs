@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::JobSetSpec;
-use crate::crd::markers::{keyed_by, rule};
+use super::markers::{keyed_by, rule};
 
 /// A blueprint for TrainJobs: a JobSet template, and the framework that runs in it.
 #[skip_serializing_none]

@@ -1,7 +1,6 @@
 //! The CustomResourceDefinitions, generated from the types in [`crate::api`].
 
 mod builtin;
-pub(crate) mod markers;
 mod reference;
 mod structural;
 
@@ -9,6 +8,7 @@ pub use reference::reference;
 use serde_json::{Value, json};
 use structural::schema_of;
 
+pub(crate) use crate::api::markers;
 use crate::api::{RuntimeSpec, TrainJobSpec, TrainJobStatus};
 use crate::names::GROUP;
 

@@ -7,6 +7,13 @@ use serde_json::{Value, json};
 use crate::api::TrainJob;
 use crate::names::{API_VERSION, label};
 
+/// The most data that a ConfigMap holds.
+pub const CONFIG_MAP_BYTES: usize = 1 << 20;
+/// By this label a pod names its [`CompanionKind::CoschedulingGroup`].
+pub const COSCHEDULING_GROUP_LABEL: &str = "scheduling.x-k8s.io/pod-group";
+/// By this annotation a pod names its [`CompanionKind::VolcanoGroup`].
+pub const VOLCANO_GROUP_ANNOTATION: &str = "scheduling.k8s.io/group-name";
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Companion {
     pub kind: CompanionKind,

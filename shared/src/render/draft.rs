@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use k8s_openapi::api::core::v1::Container;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
+use super::companion::{self, Companion};
 use super::pod::{NODE, Step};
-use super::{Companion, Rendering, Role, Settings, companion, placement};
-use crate::api::{JobSet, JobSetSpec, MlPolicy, ReplicatedJob, Runtime, TrainJob, Trainer};
+use super::settings::Settings;
+use crate::api::{JobSet, JobSetSpec, MlPolicy, ReplicatedJob, Role, Runtime, TrainJob, Trainer};
 use crate::findings::Findings;
 
 static NO_OVERRIDES: LazyLock<Trainer> = LazyLock::new(Trainer::default);
@@ -20,9 +21,21 @@ pub struct Draft<'a> {
     pub settings: &'a Settings,
     pub name: String,
     pub jobset: JobSet,
+    /// `None` where the trainer's own pods do the training.
+    pub workers: Option<Workers>,
     pub companions: Vec<Companion>,
     pub priority_classes: Vec<String>,
     pub findings: Findings,
+}
+
+/// The pods that train, where the trainer launches them. The plugin that declares them also gives them the job's
+/// `numNodes`.
+#[derive(Clone, Copy)]
+pub struct Workers {
+    /// Their replicated job, which a runtime may lack.
+    pub step: &'static str,
+    /// Whether the job's resources and variables go to them as well as to the trainer.
+    pub like_trainer: bool,
 }
 
 impl<'a> Draft<'a> {
@@ -45,16 +58,11 @@ impl<'a> Draft<'a> {
             settings,
             name,
             jobset: JobSet { metadata, spec: JobSetSpec { suspend: Some(job.spec.is_suspended()), ..spec } },
+            workers: None,
             companions: Vec::new(),
             priority_classes: Vec::new(),
             findings: Findings::default(),
         }
-    }
-
-    pub fn finish(mut self) -> Rendering {
-        placement::stamp(self.job, &mut self.jobset);
-        let Self { jobset, companions, priority_classes, findings, .. } = self;
-        Rendering { jobset, companions, priority_classes, findings }
     }
 
     pub fn policy(&self) -> Option<&'a MlPolicy> {
@@ -85,6 +93,11 @@ impl<'a> Draft<'a> {
         self.steps_mut().iter_mut().find(|step| step.role() == Some(Role::Trainer))
     }
 
+    /// The step whose pods do the training: the workers, or else the trainer.
+    pub fn main_step(&self) -> Option<&ReplicatedJob> {
+        self.workers.and_then(|workers| self.step(workers.step)).or(self.trainer())
+    }
+
     /// The trainer's `node` container.
     pub fn node(&self) -> Option<&Container> {
         self.trainer()?.container(NODE)
@@ -96,6 +109,11 @@ impl<'a> Draft<'a> {
 
     pub fn nodes(&self) -> i32 {
         self.trainer().map_or(1, Step::count)
+    }
+
+    /// The job's `numNodes`. A negative one has been reported, and counts as 0.
+    pub fn asked_nodes(&self) -> Option<i32> {
+        self.overrides.num_nodes.map(|nodes| nodes.max(0))
     }
 
     pub fn subdomain(&self) -> &str {

@@ -2,10 +2,10 @@
 
 use k8s_openapi::api::core::v1::{EnvFromSource, SecretEnvSource};
 
-use super::Role;
 use super::draft::Draft;
 use super::pod::{Step, mounts, set_env, variable};
 use crate::api::Download;
+use crate::api::Role;
 use crate::names::label::ANCESTOR;
 
 /// The volume that carries a download to the trainer.

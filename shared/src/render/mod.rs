@@ -14,7 +14,7 @@ pub mod placement;
 mod plugins;
 mod pod;
 mod resources;
-mod role;
+mod settings;
 pub mod snapshot;
 mod trainer;
 
@@ -24,26 +24,11 @@ pub use companion::{Companion, CompanionKind, KeyKind};
 use draft::Draft;
 pub use plugins::status::{TOKEN_VOLUME, ca_config_map};
 pub(crate) use pod::Step;
-pub use role::Role;
+pub use settings::{Settings, StatusEndpoint};
 
+pub use crate::api::Role;
 use crate::api::{JobSet, Runtime, TrainJob};
 use crate::findings::Findings;
-
-/// What the installation adds to every job.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Settings {
-    /// `None` turns progress reports off.
-    pub status: Option<StatusEndpoint>,
-}
-
-/// Where training pods find the gateway, and the CA (PEM) that they trust it by.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct StatusEndpoint {
-    pub service: String,
-    pub namespace: String,
-    pub port: u16,
-    pub ca: String,
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rendering {
@@ -61,9 +46,13 @@ pub fn render(job: &TrainJob, runtime: &Runtime, settings: &Settings) -> Renderi
     check_alone(job, &mut draft.findings);
     patches::apply(job, &mut draft.jobset, &mut draft.findings);
     initializers::apply(&mut draft);
+    trainer::apply_runtime_counts(&mut draft);
+    plugins::lay_out(&mut draft);
     trainer::apply(&mut draft);
     plugins::apply(&mut draft);
     trainer::apply_env(&mut draft);
     checks::check_result(&mut draft);
-    draft.finish()
+    placement::stamp(job, &mut draft.jobset);
+    let Draft { jobset, companions, priority_classes, findings, .. } = draft;
+    Rendering { jobset, companions, priority_classes, findings }
 }

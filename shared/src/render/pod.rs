@@ -5,8 +5,7 @@ use k8s_openapi::api::core::v1::{
 };
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
-use super::Role;
-use crate::api::ReplicatedJob;
+use crate::api::{ReplicatedJob, Role};
 use crate::names::label::COMPLETION_INDEX;
 
 /// The container that trains.

@@ -3,8 +3,7 @@
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde_json::json;
 
-use super::companion::{Companion, CompanionKind};
-use super::plugins::CONFIG_MAP_BYTES;
+use super::companion::{CONFIG_MAP_BYTES, Companion, CompanionKind};
 use crate::{
     api::Runtime,
     names::{API_VERSION, annotation::LAST_APPLIED},

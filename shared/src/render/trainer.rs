@@ -5,12 +5,26 @@
 
 use super::draft::{Draft, step_field};
 use super::pod::{NODE, Step, set_env};
-use super::{Role, plugins::mpi, resources};
-use crate::api::{ReplicatedJob, Trainer};
+use super::resources;
+use crate::api::{ReplicatedJob, Role, Trainer};
+
+/// The pod counts of a job that asks for none.
+pub fn apply_runtime_counts(draft: &mut Draft) {
+    let policy = draft.policy();
+    for step in draft.steps_mut() {
+        let count = match (step.role(), policy) {
+            (Some(Role::Trainer), Some(policy)) => policy.num_nodes.unwrap_or(1),
+            _ => step.count(),
+        };
+        step.set_count(count.max(1));
+        if step.role().is_some() {
+            step.replicas = Some(1);
+        }
+    }
+}
 
 pub fn apply(draft: &mut Draft) {
-    count_pods(draft);
-    mpi::share_image(draft);
+    apply_nodes(draft);
     let overrides = draft.overrides;
     for step in draft.steps_mut().iter_mut().filter(|step| step.role() == Some(Role::Trainer)) {
         let Some(node) = step.container_mut(NODE) else { continue };
@@ -33,28 +47,17 @@ pub fn apply_env(draft: &mut Draft) {
 
 /// The steps that get the job's resources and variables.
 fn training_steps<'a>(draft: &'a mut Draft) -> impl Iterator<Item = &'a mut ReplicatedJob> {
-    let workers_too = mpi::launcher_is_node(draft);
+    let workers = draft.workers.filter(|workers| workers.like_trainer).map(|workers| workers.step);
     let trains =
-        move |step: &ReplicatedJob| step.role() == Some(Role::Trainer) || workers_too && step.name == mpi::WORKERS;
+        move |step: &ReplicatedJob| step.role() == Some(Role::Trainer) || Some(step.name.as_str()) == workers;
     draft.steps_mut().iter_mut().filter(move |step| trains(step))
 }
 
-fn count_pods(draft: &mut Draft) {
-    let policy = draft.policy();
-    for step in draft.steps_mut() {
-        let count = match (step.role(), policy) {
-            (Some(Role::Trainer), Some(policy)) => policy.num_nodes.unwrap_or(1),
-            _ => step.count(),
-        };
-        step.set_count(count.max(1));
-        if step.role().is_some() {
-            step.replicas = Some(1);
-        }
-    }
-    let Some(nodes) = draft.overrides.num_nodes.map(|nodes| nodes.max(0)) else { return };
-    if policy.is_some_and(|policy| policy.mpi.is_some()) {
-        mpi::count_workers(draft, nodes);
-    } else if let Some(trainer) = draft.trainer_mut() {
+fn apply_nodes(draft: &mut Draft) {
+    if draft.workers.is_none()
+        && let Some(nodes) = draft.asked_nodes()
+        && let Some(trainer) = draft.trainer_mut()
+    {
         trainer.set_count(nodes);
     }
 }

@@ -13,7 +13,7 @@ use fingerprint::{Halves, fingerprint};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde_json::{Value, json};
 
-use super::plugins::{coscheduling::GROUP_LABEL, volcano::GROUP_ANNOTATION};
+use super::companion::{COSCHEDULING_GROUP_LABEL, VOLCANO_GROUP_ANNOTATION};
 use super::pod::Step;
 use super::{canonical::canonical, merge::merge_key, patches};
 use crate::api::{JobSet, JobSetSpec, ReplicatedJob, TrainJob};
@@ -96,8 +96,8 @@ pub fn changes(live: &JobSet, wanted: &JobSet) -> Vec<Value> {
         let mut wanted = wanted.clone();
         // The PodGroup was sized for the pods that are in it now, whoever made it.
         let metadata = wanted.pod_metadata_mut();
-        set(&mut metadata.labels, GROUP_LABEL, get(&had.labels, GROUP_LABEL).cloned());
-        set(&mut metadata.annotations, GROUP_ANNOTATION, get(&had.annotations, GROUP_ANNOTATION).cloned());
+        set(&mut metadata.labels, COSCHEDULING_GROUP_LABEL, get(&had.labels, COSCHEDULING_GROUP_LABEL).cloned());
+        set(&mut metadata.annotations, VOLCANO_GROUP_ANNOTATION, get(&had.annotations, VOLCANO_GROUP_ANNOTATION).cloned());
 
         let (mut live, wanted) = (json!(live.pod_template()), json!(wanted.pod_template()));
         for (section, field) in MOVABLE {

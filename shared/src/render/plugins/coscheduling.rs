@@ -4,9 +4,8 @@ use serde_json::json;
 
 use super::{Plugin, gang::Gang};
 use crate::api::DEFAULT_SCHEDULE_TIMEOUT;
+use crate::render::companion::COSCHEDULING_GROUP_LABEL;
 use crate::render::{Companion, CompanionKind, draft::Draft, pod::Step};
-
-pub const GROUP_LABEL: &str = "scheduling.x-k8s.io/pod-group";
 
 pub struct Coscheduling;
 
@@ -16,7 +15,7 @@ impl Plugin for Coscheduling {
         let Some(policy) = policies.and_then(|policies| policies.coscheduling.as_ref()) else { return };
         let (gang, name) = (Gang::of(draft), draft.name.clone());
         for step in gang.members(draft) {
-            step.pod_metadata_mut().labels.get_or_insert_default().insert(GROUP_LABEL.into(), name.clone());
+            step.pod_metadata_mut().labels.get_or_insert_default().insert(COSCHEDULING_GROUP_LABEL.into(), name.clone());
         }
         let mut spec = gang.spec(draft);
         spec["scheduleTimeoutSeconds"] = json!(policy.schedule_timeout_seconds.unwrap_or(DEFAULT_SCHEDULE_TIMEOUT));

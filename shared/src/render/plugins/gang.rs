@@ -7,9 +7,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value, json};
 
-use super::mpi;
-use crate::api::{JobSetSpec, ReplicatedJob};
-use crate::render::Role;
+use crate::api::{JobSetSpec, ReplicatedJob, Role};
 use crate::render::draft::Draft;
 use crate::render::pod::Step;
 use crate::render::resources::{self, Amounts};
@@ -30,7 +28,7 @@ impl Gang {
     pub fn of(draft: &Draft) -> Self {
         let spec = &draft.jobset.spec;
         let steps = &spec.replicated_jobs;
-        let main = mpi::workers(draft).or(draft.trainer()).map(|step| &step.name);
+        let main = draft.main_step().map(|step| &step.name);
         let mut before = BTreeSet::new();
         for (index, step) in steps.iter().enumerate().rev() {
             if Some(&step.name) == main || before.contains(&index) {

@@ -1,25 +1,27 @@
 //! One module for each framework, scheduler or other addition to a JobSet. A new one is a file here and a line in
 //! [`PLUGINS`].
 
-pub mod coscheduling;
+mod coscheduling;
 mod flux;
 mod gang;
 mod jax;
-pub mod mpi;
+mod mpi;
 pub mod status;
 mod torch;
 mod torchtune;
-pub mod volcano;
+mod volcano;
 mod xgboost;
 
 use super::draft::Draft;
 
 /// Where the ranks of PyTorch, JAX and XGBoost meet.
 const RENDEZVOUS_PORT: i32 = 29500;
-/// The most data that a ConfigMap holds.
-pub const CONFIG_MAP_BYTES: usize = 1 << 20;
 
 trait Plugin {
+    /// For a framework whose trainer launches other pods: declares and counts them as [`Draft::workers`]. The job's
+    /// `spec.trainer` has not been applied yet.
+    fn lay_out(&self, _draft: &mut Draft) {}
+
     /// Changes the draft if the runtime or the job asks for this plugin, and reports what stands in the way. Pod
     /// counts, images, commands and resources are final by now.
     fn apply(&self, draft: &mut Draft);
@@ -37,6 +39,10 @@ const PLUGINS: &[&dyn Plugin] = &[
     &volcano::Volcano,
     &status::Status,
 ];
+
+pub fn lay_out(draft: &mut Draft) {
+    PLUGINS.iter().for_each(|plugin| plugin.lay_out(draft));
+}
 
 pub fn apply(draft: &mut Draft) {
     PLUGINS.iter().for_each(|plugin| plugin.apply(draft));

@@ -3,14 +3,15 @@
 use k8s_openapi::api::core::v1::{ConfigMapVolumeSource, KeyToPath, SecretVolumeSource, Volume};
 use serde_json::json;
 
-use super::{CONFIG_MAP_BYTES, Plugin, reserve};
+use super::{Plugin, reserve};
 use crate::api::{DEFAULT_SSH_PATH, MpiPolicy, ReplicatedJob};
-use crate::render::draft::{Draft, step_field};
+use crate::render::companion::CONFIG_MAP_BYTES;
+use crate::render::draft::{Draft, Workers, step_field};
 use crate::render::pod::{NODE, Step, mount, set_env, set_mount, variable};
 use crate::render::{Companion, CompanionKind, KeyKind, resources};
 
 /// The replicated job that runs sshd.
-pub const WORKERS: &str = "node";
+const WORKERS: &str = "node";
 const LAUNCHER: &str = "launcher";
 const SSH_VOLUME: &str = "mpi-ssh-auth";
 const HOSTFILE_VOLUME: &str = "mpi-hostfile";
@@ -18,6 +19,17 @@ const HOSTFILE_VOLUME: &str = "mpi-hostfile";
 pub struct Mpi;
 
 impl Plugin for Mpi {
+    fn lay_out(&self, draft: &mut Draft) {
+        if policy(draft).is_none() {
+            return;
+        }
+        draft.workers = Some(Workers { step: WORKERS, like_trainer: launcher_is_node(draft) });
+        if let Some(nodes) = draft.asked_nodes() {
+            count_workers(draft, nodes);
+        }
+        share_image(draft);
+    }
+
     fn apply(&self, draft: &mut Draft) {
         let Some(policy) = policy(draft) else { return };
         let launcher = launcher(draft).map(|step| step.name.clone());
@@ -80,16 +92,12 @@ fn launcher<'a>(draft: &'a Draft) -> Option<&'a ReplicatedJob> {
     draft.step(LAUNCHER).or_else(|| draft.trainer())
 }
 
-pub fn workers<'a>(draft: &'a Draft) -> Option<&'a ReplicatedJob> {
-    policy(draft).and(draft.step(WORKERS))
-}
-
-pub fn launcher_is_node(draft: &Draft) -> bool {
+fn launcher_is_node(draft: &Draft) -> bool {
     policy(draft).is_some_and(|policy| policy.run_launcher_as_node == Some(true))
 }
 
 /// With MPI, the job's `numNodes` counts the workers and not the trainer.
-pub fn count_workers(draft: &mut Draft, nodes: i32) {
+fn count_workers(draft: &mut Draft, nodes: i32) {
     let field = "spec.trainer.numNodes";
     let as_node = launcher_is_node(draft);
     let has_both = draft.step(WORKERS).is_some() && launcher(draft).is_some_and(|step| step.name != WORKERS);
@@ -112,9 +120,8 @@ pub fn count_workers(draft: &mut Draft, nodes: i32) {
 }
 
 /// mpirun starts the same program everywhere, so workers that shared the launcher's image must go on sharing it.
-/// Call this before the launcher gets the job's image.
-pub fn share_image(draft: &mut Draft) {
-    let (Some(_), Some(image)) = (policy(draft), &draft.overrides.image) else { return };
+fn share_image(draft: &mut Draft) {
+    let Some(image) = &draft.overrides.image else { return };
     let shared = draft.node().map(|node| node.image.clone());
     let worker = draft.step_mut(WORKERS).and_then(|step| step.container_mut(NODE));
     if let Some(worker) = worker.filter(|worker| Some(&worker.image) == shared.as_ref()) {

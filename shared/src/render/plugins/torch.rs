@@ -2,11 +2,14 @@
 
 use k8s_openapi::api::core::v1::EnvVar;
 
-use super::{Plugin, RENDEZVOUS_PORT, reserve, torchtune};
+use super::{Plugin, RENDEZVOUS_PORT, reserve};
 use crate::api::InjectionTarget;
 use crate::render::draft::Draft;
 use crate::render::pod::{Step, rank_variable, set_env, set_port, variable};
 use crate::render::resources::{cpus, gpus};
+
+/// torchtune's wrapper around torchrun.
+pub const TUNE_COMMAND: [&str; 2] = ["tune", "run"];
 
 pub struct Torch;
 
@@ -22,7 +25,7 @@ impl Plugin for Torch {
         ];
         reserve(draft, "torch", variables.iter().map(|variable| variable.name.as_str()));
         // torchtune gets the address as a flag instead.
-        let variables = if torchtune::is_used(draft) { &variables[..3] } else { &variables[..] };
+        let variables = if runs_tune(draft) { &variables[..3] } else { &variables[..] };
 
         if let Some(node) = draft.node_mut() {
             set_env(node, variables);
@@ -32,6 +35,11 @@ impl Plugin for Torch {
             inject(draft, target, variables);
         }
     }
+}
+
+pub fn runs_tune(draft: &Draft) -> bool {
+    draft.policy().is_some_and(|policy| policy.torch.is_some())
+        && draft.overrides.command.as_ref().is_some_and(|command| *command == TUNE_COMMAND)
 }
 
 /// The processes on each node. `None` leaves it to torchrun, which starts one for each GPU that it finds. Without

@@ -5,7 +5,6 @@ use crate::render::draft::Draft;
 use crate::render::pod::{NODE, Step};
 use crate::render::resources::gpus;
 
-const COMMAND: [&str; 2] = ["tune", "run"];
 /// These follow the runtime's volumes and initializers.
 const RUNTIME_KEYS: [&str; 4] =
     ["output_dir", "tokenizer.path", "tokenizer.merges_file", "checkpointer.checkpoint_dir"];
@@ -42,14 +41,9 @@ enum Kind {
 
 pub struct Torchtune;
 
-pub fn is_used(draft: &Draft) -> bool {
-    draft.policy().is_some_and(|policy| policy.torch.is_some())
-        && draft.overrides.command.as_ref().is_some_and(|command| *command == COMMAND)
-}
-
 impl Plugin for Torchtune {
     fn apply(&self, draft: &mut Draft) {
-        if !is_used(draft) {
+        if !torch::runs_tune(draft) {
             return;
         }
         let args = draft.overrides.args.as_deref().unwrap_or_default();
@@ -67,7 +61,7 @@ impl Plugin for Torchtune {
         let kind = kind(args);
         check(draft, model, kind, size);
 
-        let mut command = COMMAND.map(String::from).to_vec();
+        let mut command = torch::TUNE_COMMAND.map(String::from).to_vec();
         if size == Size::Nodes || processes.unwrap_or(gpus) > 1 {
             command.push(format!("--rdzv_endpoint={}:{RENDEZVOUS_PORT}", draft.rank_zero()));
         }

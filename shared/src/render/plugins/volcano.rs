@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::{Plugin, gang::Gang};
 use crate::api::ReplicatedJob;
+use crate::render::companion::VOLCANO_GROUP_ANNOTATION;
 use crate::render::{Companion, CompanionKind, draft::Draft, pod::Step};
 
-pub const GROUP_ANNOTATION: &str = "scheduling.k8s.io/group-name";
 const QUEUE_ANNOTATION: &str = "scheduling.volcano.sh/queue-name";
 /// Every cluster has these.
 const BUILT_IN_CLASSES: [&str; 2] = ["system-cluster-critical", "system-node-critical"];
@@ -20,7 +20,8 @@ impl Plugin for Volcano {
         let (gang, name) = (Gang::of(draft), draft.name.clone());
         let mut spec = gang.spec(draft);
         for step in gang.members(draft) {
-            step.pod_metadata_mut().annotations.get_or_insert_default().insert(GROUP_ANNOTATION.into(), name.clone());
+            let annotations = step.pod_metadata_mut().annotations.get_or_insert_default();
+ annotations.insert(VOLCANO_GROUP_ANNOTATION.into(), name.clone());
             if let Some(class) = priority_class(step) {
                 spec["priorityClassName"] = json!(class);
             }
