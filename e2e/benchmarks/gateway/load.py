@@ -1,4 +1,4 @@
-"""Runs the load generator and the baseline of e2e/bench."""
+"""Runs the load generator and the baseline of e2e/load-generators."""
 
 import json
 import subprocess
