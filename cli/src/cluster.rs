@@ -10,7 +10,7 @@ use kube::{
     core::Request,
 };
 use serde_json::Value;
-use trainyard_shared::{duration, names::API_VERSION};
+use trainyard_shared::{dns, duration, names::API_VERSION};
 
 use crate::job::Job;
 
@@ -43,9 +43,7 @@ pub struct Namespaces {
 
 /// Names go into URLs and selectors as they are.
 pub fn name(text: &str) -> Result<String, &'static str> {
-    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || c == '.';
-    let valid = text.starts_with(|c: char| c.is_ascii_alphanumeric()) && text.chars().all(allowed);
-    if valid { Ok(text.into()) } else { Err("a name has only a-z, 0-9, '-' and '.'") }
+    if dns::is_safe_in_url(text) { Ok(text.into()) } else { Err("a name has only a-z, 0-9, '-' and '.'") }
 }
 
 impl Connection {

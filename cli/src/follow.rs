@@ -9,8 +9,9 @@ use kube::{
 };
 use serde_json::Value;
 use tokio::sync::mpsc;
+use trainyard_shared::errors::causes;
 
-use crate::{cluster::Cluster, job::Job, screen::output};
+use crate::{cluster::Cluster, job::Job};
 
 /// The API server ends each watch after this long, so a longer one is a dead connection, as after a laptop's sleep.
 const WATCH_SECONDS: u32 = 60;
@@ -31,7 +32,7 @@ pub fn follow(cluster: &Cluster, kind: Request, selection: ListParams) -> mpsc::
         while !sender.is_closed() {
             let send = |update| drop(sender.send(update));
             if let Err(error) = list_and_watch(&cluster, &kind, &selection, send).await {
-                send(Update::Lost(output::causes(&error)));
+                send(Update::Lost(causes(&error)));
             }
             tokio::time::sleep(PAUSE).await;
         }

@@ -2,7 +2,7 @@ use console::measure_text_width;
 use k8s_openapi::jiff::Timestamp;
 use kube::api::ListParams;
 use serde_json::json;
-use trainyard_shared::{names::GROUP, yaml};
+use trainyard_shared::{errors::causes, names::GROUP, yaml};
 
 use crate::{
     cluster::{Cluster, trainer_api},
@@ -51,7 +51,7 @@ pub async fn run(cluster: &Cluster, arguments: Arguments) -> anyhow::Result<()> 
         output::note(namespace.map_or("No TrainJobs found.".into(), |name| format!("No TrainJobs found in {name}.")));
         return Ok(());
     }
-    let unreadable = |error| output::note(format_args!("warning: {}", output::causes(&error)));
+    let unreadable = |error| output::note(format_args!("warning: {}", causes(&error)));
     let jobs: Vec<Job> = items.iter().filter_map(|item| Job::read(item).map_err(unreadable).ok()).collect();
     let lines = match arguments.output {
         Some(Format::Name) => jobs.iter().map(|job| format!("trainjob.{GROUP}/{}", job.name)).collect(),

@@ -16,6 +16,7 @@ mod why;
 use std::{env, process::ExitCode};
 
 use clap::Parser;
+use trainyard_shared::errors::causes;
 
 use crate::screen::output;
 
@@ -64,7 +65,7 @@ async fn main() -> ExitCode {
     };
     outcome.unwrap_or_else(|error| {
         if !error.is::<output::ReaderLeft>() {
-            output::note(format_args!("error: {}", output::causes(&error)));
+            output::note(format_args!("error: {}", causes(&error)));
         }
         TROUBLE.into()
     })

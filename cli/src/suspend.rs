@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
 use serde_json::json;
-use trainyard_shared::names::GROUP;
+use trainyard_shared::{errors::causes, names::GROUP};
 
 use crate::{TROUBLE, cluster::Cluster, job, screen::output};
 
@@ -22,7 +22,7 @@ pub async fn run(cluster: &Cluster, arguments: Arguments, suspend: bool) -> anyh
         match set(cluster, name, suspend).await {
             Ok(outcome) => output::print(format_args!("trainjob.{GROUP}/{name} {outcome}"))?,
             Err(error) => {
-                output::note(format_args!("error: {}", output::causes(&error)));
+                output::note(format_args!("error: {}", causes(&error)));
                 code = TROUBLE.into();
             }
         }

@@ -18,6 +18,7 @@ use tokio::time::{Instant, sleep};
 use trainyard_platform::ApiServer;
 use trainyard_shared::{
     crd::{self, Crd},
+    dns,
     names::{API_VERSION, annotation::INSTALLED},
     yaml,
 };
@@ -73,8 +74,7 @@ fn read_runtimes(folder: &Path) -> anyhow::Result<Vec<Value>> {
             let is_runtime = runtime["apiVersion"] == API_VERSION && runtime["kind"] == RUNTIME_KIND;
             ensure!(is_runtime, "{shown}: not a {RUNTIME_KIND} of {API_VERSION}; move it out of the folder");
             let name = name_of(&runtime);
-            let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || c == '.';
-            let valid = name.starts_with(|c: char| c.is_ascii_alphanumeric()) && name.chars().all(allowed);
+            let valid = dns::is_safe_in_url(name);
             ensure!(valid, "{shown}: metadata.name: {name:?} is not a valid name; use a-z, 0-9, '-' and '.'");
             ensure!(runtimes.iter().all(|other| name_of(other) != name), "{shown}: {name} is there twice; keep one");
             for field in ["labels", "annotations"] {

@@ -8,6 +8,8 @@ use aws_lc_rs::signature::{ECDSA_P256_SHA256_ASN1_SIGNING, EcdsaKeyPair, KeyPair
 use base64::{Engine, engine::general_purpose::STANDARD};
 use trainyard_shared::render::KeyKind;
 
+use crate::certificates::pem;
+
 const Z85: &[u8; 85] = b"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#";
 
 #[derive(Debug, thiserror::Error)]
@@ -24,7 +26,7 @@ impl Generate for KeyKind {
         Ok(match self {
             Self::Ssh => {
                 let key = EcdsaKeyPair::generate(&ECDSA_P256_SHA256_ASN1_SIGNING)?;
-                let private = pem(key.to_pkcs8v1()?.as_ref());
+                let private = pem::encode("PRIVATE KEY", key.to_pkcs8v1()?.as_ref());
                 let public = authorized_key(key.public_key().as_ref());
                 [(Self::SSH_PRIVATE.into(), private), (Self::SSH_PUBLIC.into(), public)].into()
             }
@@ -35,12 +37,6 @@ impl Generate for KeyKind {
             }
         })
     }
-}
-
-fn pem(pkcs8: &[u8]) -> String {
-    // 48 bytes make a line of 64 characters.
-    let lines: String = pkcs8.chunks(48).map(|line| STANDARD.encode(line) + "\n").collect();
-    format!("-----BEGIN PRIVATE KEY-----\n{lines}-----END PRIVATE KEY-----\n")
 }
 
 /// RFC 5656, section 3.1: the key's type, its curve and its point, each after its length.

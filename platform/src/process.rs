@@ -6,7 +6,7 @@ use actix_web::web::ServiceConfig;
 use rustls::ServerConfig;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
-use trainyard_shared::config::Configuration;
+use trainyard_shared::{config::Configuration, errors::causes};
 
 use crate::{ApiServer, Certificate, Condition, Flags, Readiness, Server, flags, metrics, probes, tls};
 
@@ -33,12 +33,6 @@ pub fn run<A: clap::Parser, F: Future<Output = anyhow::Result<()>>>(main: impl F
     // Dropping it would wait for a name lookup that hangs.
     runtime.shutdown_background();
     outcome.map_or_else(|error| fail(&causes(&error), 1), |()| ExitCode::SUCCESS)
-}
-
-/// Many errors already quote their source.
-fn causes(error: &anyhow::Error) -> String {
-    let causes = error.chain().skip(1).map(ToString::to_string);
-    causes.fold(error.to_string(), |text, cause| if text.contains(&cause) { text } else { format!("{text}: {cause}") })
 }
 
 fn fail(problem: &str, code: u8) -> ExitCode {
@@ -125,15 +119,4 @@ fn on_signal() -> std::io::Result<CancellationToken> {
         std::process::exit(1);
     });
     Ok(stopping)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_cause_that_is_already_quoted_is_not_repeated() {
-        let error = anyhow::anyhow!("refused").context("can't connect: refused").context("--kubeconfig");
-        assert_eq!(causes(&error), "--kubeconfig: can't connect: refused");
-    }
 }

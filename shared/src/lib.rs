@@ -4,7 +4,9 @@ pub mod admission;
 pub mod api;
 pub mod config;
 pub mod crd;
+pub mod dns;
 pub mod duration;
+pub mod errors;
 pub mod findings;
 pub mod health;
 pub mod names;
@@ -13,4 +15,5 @@ pub mod render;
 pub mod report;
 #[cfg(test)]
 mod testing;
+pub mod text;
 pub mod yaml;

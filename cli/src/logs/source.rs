@@ -4,6 +4,7 @@ use console::{Style, StyledObject};
 use futures::{AsyncBufReadExt, AsyncReadExt};
 use k8s_openapi::api::core::v1::{self as core, ContainerStatus};
 use kube::{Api, api::LogParams};
+use trainyard_shared::errors::causes;
 
 use super::{Arguments, Cursor};
 use crate::{
@@ -94,6 +95,6 @@ impl Source {
     }
 
     pub fn warn(&self, error: &anyhow::Error) {
-        output::note(format_args!("warning: {}, container {}: {}", self.pod, self.container, output::causes(error)));
+        output::note(format_args!("warning: {}, container {}: {}", self.pod, self.container, causes(error)));
     }
 }

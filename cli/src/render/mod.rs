@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use trainyard_shared::{
     admission,
     api::{Runtime, RuntimeKind, TrainJob},
+    errors::causes,
     findings::Findings,
     render::{self, Settings, StatusEndpoint},
     yaml,
@@ -59,7 +60,7 @@ pub async fn run(connection: &Connection, arguments: Arguments) -> anyhow::Resul
         let Content::Job(job) = &objects[index].content else { continue };
         let (manifests, findings) =
             submit(job, &objects, connection, &arguments.gateway).await.unwrap_or_else(|error| {
-                unanswered.push(format!("{}: {}", objects[index].title, output::causes(&error)));
+                unanswered.push(format!("{}: {}", objects[index].title, causes(&error)));
                 // The runtime may well exist, but the job's other errors stand.
                 let mut findings = admission::without_runtime(job);
                 findings.errors.retain(|error| !error.starts_with("spec.runtimeRef:"));

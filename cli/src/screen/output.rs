@@ -53,12 +53,6 @@ fn escaped(json: &str) -> String {
     safe
 }
 
-/// An error and its causes, of which many errors already quote some.
-pub fn causes(error: &anyhow::Error) -> String {
-    let causes = error.chain().skip(1).map(ToString::to_string);
-    causes.fold(error.to_string(), |text, cause| if text.contains(&cause) { text } else { format!("{text}: {cause}") })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

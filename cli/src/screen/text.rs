@@ -2,24 +2,7 @@
 
 use console::measure_text_width;
 use k8s_openapi::jiff::Timestamp;
-
-/// Controls, and the marks that reorder what follows them.
-pub fn is_unsafe(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
-}
-
-/// The text's lines, without escape sequences or any control but tabs. A carriage return, with which progress bars
-/// redraw themselves, ends a line too: it would let a line overwrite its prefix.
-pub fn lines(text: &str) -> impl Iterator<Item = String> {
-    text.lines().flat_map(|line| line.trim_matches('\r').split('\r')).map(|line| {
-        anstream::adapter::strip_str(line).flat_map(str::chars).filter(|c| *c == '\t' || !is_unsafe(*c)).collect()
-    })
-}
-
-/// The same in one line, for a cell or a label.
-pub fn line(text: &str) -> String {
-    lines(text).collect::<Vec<_>>().join(" ").replace('\t', " ")
-}
+pub use trainyard_shared::text::{is_unsafe, line, lines};
 
 pub fn cut(text: &str, width: usize) -> String {
     match width {
@@ -84,25 +67,6 @@ pub fn number(value: f64) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn escapes_go_and_text_stays() {
-        for (text, wanted) in [
-            ("\u{1b}[31mloss\u{1b}[0m", "loss"),
-            ("a\u{1b}]0;title\u{7}b\u{1b}]8;;url\u{1b}\\c", "abc"),
-            ("a\u{1b}Pq#0\u{1b}\\b\u{1b}cc", "abc"),
-            ("a\u{8}\u{7f}\u{9b}\u{202e}b", "ab"),
-            ("a\u{1b}]never closed\nb", "a b"),
-            ("损失\té\r\n😀", "损失 é 😀"),
-        ] {
-            assert_eq!(line(text), wanted, "{text:?}");
-        }
-    }
-
-    #[test]
-    fn a_redrawn_line_becomes_lines() {
-        assert_eq!(lines("\r10%\r20%\r\n\n\tdone\n").collect::<Vec<_>>(), ["10%", "20%", "", "\tdone"]);
-    }
 
     #[test]
     fn wrapping_keeps_indentation_and_long_words() {

@@ -9,12 +9,13 @@ use k8s_openapi::{
 use kube::api::ListParams;
 use serde::Serialize;
 use serde_json::Value;
+use trainyard_shared::errors::causes;
 
 use crate::{
     cluster::Cluster,
     job::Job,
     pod::Pod,
-    screen::{output, text},
+    screen::text,
 };
 
 const MOST_PODS: usize = 4;
@@ -53,7 +54,7 @@ impl Evidence {
         let mut list = async |plural: &str, selection: ListParams| {
             let listed = cluster.list(&cluster.core(plural), &selection).await;
             let note =
-                |error| unavailable.push(text::line(&format!("Can't read {plural}: {}", output::causes(&error))));
+                |error| unavailable.push(text::line(&format!("Can't read {plural}: {}", causes(&error))));
             listed.map(|(items, _)| items).map_err(note).ok()
         };
         let pods = list("pods", job.pod_selection()).await.map(|pods| Pod::in_order(&pods, job));

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, ensure};
-use base64::{Engine, prelude::BASE64_STANDARD};
 use rcgen::{BasicConstraints, CertificateParams, DistinguishedName, DnType, IsCa, KeyPair, KeyUsagePurpose};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
+
+use super::pem;
 
 const DAY: i64 = 24 * 3600;
 const LIFETIME: i64 = 3650 * DAY;
@@ -32,7 +33,8 @@ impl Issuer {
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         params.key_usages = vec![KeyUsagePurpose::DigitalSignature, KeyUsagePurpose::KeyCertSign];
         let certificate = params.self_signed(&key)?.pem();
-        Self::load(certificate.as_bytes(), pem("RSA PRIVATE KEY", &pkcs1(key.serialized_der())?).as_bytes(), now)
+        let key = pem::encode("RSA PRIVATE KEY", &pkcs1(key.serialized_der())?);
+        Self::load(certificate.as_bytes(), key.as_bytes(), now)
     }
 
     pub fn load(bundle: &[u8], key: &[u8], now: i64) -> anyhow::Result<Self> {
@@ -62,7 +64,7 @@ impl Issuer {
 
     /// Keeps the predecessor trusted, so that what it signed stays good until its renewal.
     pub fn succeeding(mut self, predecessor: &Self) -> Self {
-        self.bundle.push_str(&pem("CERTIFICATE", &predecessor.certificate));
+        self.bundle.push_str(&pem::encode("CERTIFICATE", &predecessor.certificate));
         self
     }
 }
@@ -81,9 +83,4 @@ pub(super) fn parameters(common_name: &str, now: i64, lifetime: i64) -> Certific
 fn pkcs1(pkcs8: &[u8]) -> anyhow::Result<Vec<u8>> {
     let (_, outer) = x509_parser::der_parser::parse_der(pkcs8)?;
     Ok(outer.as_sequence()?.get(2).context("the new key is incomplete")?.as_slice()?.into())
-}
-
-fn pem(label: &str, der: &[u8]) -> String {
-    let lines: String = der.chunks(48).map(|line| BASE64_STANDARD.encode(line) + "\n").collect();
-    format!("-----BEGIN {label}-----\n{lines}-----END {label}-----\n")
 }

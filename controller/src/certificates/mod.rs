@@ -3,6 +3,7 @@
 mod issuer;
 mod keeper;
 mod leaf;
+pub mod pem;
 #[cfg(test)]
 mod tests;
 

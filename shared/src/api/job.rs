@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{RuntimeKind, RuntimePatch, TrainJobStatus};
 use super::markers::{immutable, keyed_by, rule};
+use super::{RuntimeKind, RuntimePatch, TrainJobStatus};
 use crate::names::{GROUP, MANAGED_BY_US};
 
 /// One training run: a runtime, and what this run changes in it.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Configuration, Error, LeaderElection, sections::DEFAULT_CONCURRENCY};
-use crate::names::GROUP;
+use crate::{dns, names::GROUP};
 
 pub fn check(config: &Configuration) -> Result<(), Error> {
     listeners(config)?;
@@ -56,19 +56,14 @@ fn names(config: &Configuration) -> Result<(), Error> {
         ("leaderElection.resourceName", &election.resource_name, true),
         ("leaderElection.resourceNamespace", &election.resource_namespace, false),
     ] {
-        let longest = if dotted { 253 } else { 63 };
-        let valid = if dotted { name.split('.').all(is_label) } else { name.is_empty() || is_label(name) };
+        let longest = if dotted { dns::LONGEST_SUBDOMAIN } else { dns::LONGEST_LABEL };
+        let valid = if dotted { dns::is_subdomain(name) } else { name.is_empty() || dns::is_label(name) };
         let problem =
             format!("{name:?} is not a valid name; use up to {longest} lower-case letters, digits and dashes");
-        require(valid && name.len() <= longest, key, problem)?;
+        require(valid, key, problem)?;
     }
     let separate = config.status_server.secret_name != certs.webhook_secret_name;
     require(separate || !certs.enable, "statusServer.secretName", "must not be the Secret that holds the CA's key")
-}
-
-fn is_label(name: &str) -> bool {
-    let allowed = name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');
-    allowed && !name.is_empty() && !name.starts_with('-') && !name.ends_with('-')
 }
 
 fn election(election: &LeaderElection) -> Result<(), Error> {

@@ -101,7 +101,7 @@ mod tests {
             (format!("OSError: retrying\n{peer}\n{TORCHRUN}"), Clue::LostPeer, peer),
             (TORCHRUN.to_owned(), Clue::Hidden, "worker exitcode : 1 (pid: 9)"),
             (String::new(), Clue::Hidden, ""),
-            ("a\nb\r\n\x1b[31mc\x1b[0m\n\x1b]0;d\x07\n".to_owned(), Clue::OwnError, "b | c | ]0;d"),
+            ("a\nb\r\n\x1b[31mc\x1b[0m\n\x1b]0;d\x07\n".to_owned(), Clue::OwnError, "a | b | c"),
         ] {
             assert_eq!(read(&log), (wanted, quoted.to_owned()), "{log}");
         }

@@ -57,18 +57,7 @@ fn one_line(text: &str, longest: usize) -> String {
     line
 }
 
-/// Drops colour codes, and blanks whatever else could steer a terminal or reorder its text.
+/// Drops whatever could steer a terminal or reorder its text.
 pub(super) fn without_escapes(text: &str) -> String {
-    let mut plain = String::with_capacity(text.len());
-    let mut chars = text.chars().peekable();
-    while let Some(c) = chars.next() {
-        if c == '\x1b' && chars.next_if_eq(&'[').is_some() {
-            while chars.next_if(|c| (' '..='?').contains(c)).is_some() {}
-            chars.next_if(|c| ('@'..='~').contains(c));
-        } else {
-            let steers = c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-            plain.push(if steers { ' ' } else { c });
-        }
-    }
-    plain
+    crate::text::line(text)
 }

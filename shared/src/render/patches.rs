@@ -3,9 +3,9 @@
 use k8s_openapi::api::core::v1::Container;
 use serde_json::json;
 
-use super::pod::Step;
 use super::merge::merge;
-use crate::api::{Role, ContainerPatch, JobSet, ReplicatedJob, ReplicatedJobPatch, TrainJob};
+use super::pod::Step;
+use crate::api::{ContainerPatch, JobSet, ReplicatedJob, ReplicatedJobPatch, Role, TrainJob};
 use crate::findings::Findings;
 
 pub fn apply(job: &TrainJob, jobset: &mut JobSet, findings: &mut Findings) {

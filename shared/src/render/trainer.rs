@@ -48,8 +48,7 @@ pub fn apply_env(draft: &mut Draft) {
 /// The steps that get the job's resources and variables.
 fn training_steps<'a>(draft: &'a mut Draft) -> impl Iterator<Item = &'a mut ReplicatedJob> {
     let workers = draft.workers.filter(|workers| workers.like_trainer).map(|workers| workers.step);
-    let trains =
-        move |step: &ReplicatedJob| step.role() == Some(Role::Trainer) || Some(step.name.as_str()) == workers;
+    let trains = move |step: &ReplicatedJob| step.role() == Some(Role::Trainer) || Some(step.name.as_str()) == workers;
     draft.steps_mut().iter_mut().filter(move |step| trains(step))
 }
 

@@ -6,6 +6,7 @@ mod pods;
 
 use super::draft::{Draft, name_of};
 use crate::api::TrainJob;
+use crate::dns;
 use crate::findings::Findings;
 use crate::health::Options;
 
@@ -15,7 +16,7 @@ pub const MAX_PODS: i32 = 100_000;
 /// All that can be checked without the runtime.
 pub fn check_alone(job: &TrainJob, findings: &mut Findings) {
     Options::read(job.metadata.annotations.as_ref(), findings);
-    if !names::is_dns_label(&name_of(job)) {
+    if !dns::is_rfc_1035_label(&name_of(job)) {
         findings.error("metadata.name", names::DNS_LABEL);
     }
     let Some(trainer) = &job.spec.trainer else { return };

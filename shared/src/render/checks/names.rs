@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use super::jobset::claim_names;
 use crate::api::ReplicatedJob;
+use crate::dns;
 use crate::findings::Findings;
 use crate::render::draft::{Draft, step_field};
 use crate::render::pod::Step;
 
-const LONGEST: usize = 63;
+/// The limit of a DNS label, and of a label's value too.
+const LONGEST: usize = dns::LONGEST_LABEL;
 pub const DNS_LABEL: &str =
     "must be at most 63 lower-case letters, digits and dashes, start with a letter and not end with a dash";
 
@@ -21,7 +23,7 @@ pub fn check(draft: &mut Draft) {
         findings.error("metadata.name", problem);
     }
     check_derived_names(draft, &mut findings);
-    if draft.subdomain() != draft.name && !is_dns_label(draft.subdomain()) {
+    if draft.subdomain() != draft.name && !dns::is_rfc_1035_label(draft.subdomain()) {
         findings.error("the runtime's network.subdomain", DNS_LABEL);
     }
     let metadata = &draft.jobset.metadata;
@@ -49,10 +51,10 @@ fn check_derived_names(draft: &Draft, findings: &mut Findings) {
 
 fn check_step(step: &ReplicatedJob, findings: &mut Findings) {
     let name = &step.name;
-    if !name.bytes().all(is_dns_byte) {
+    if !dns::has_only_label_characters(name) {
         findings.error(step_field(name), "its name may have only lower-case letters, digits and dashes");
     }
-    if step.group_name.as_ref().is_some_and(|group| !is_dns_label(group)) {
+    if step.group_name.as_ref().is_some_and(|group| !dns::is_rfc_1035_label(group)) {
         findings.error(format_args!("{}.groupName", step_field(name)), DNS_LABEL);
     }
     let pod_metadata = step.pod_template().and_then(|pod| pod.metadata.as_ref());
@@ -81,14 +83,14 @@ fn check_labels(field: &str, labels: &Option<BTreeMap<String, String>>, findings
 }
 
 fn check_keys(field: &str, map: &Option<BTreeMap<String, String>>, findings: &mut Findings) {
+    // The API server ignores the case of an annotation's domain, and not of a label's.
+    let ignores_case = field.ends_with("annotations");
+    let is_domain = |domain: &str| {
+        if ignores_case { dns::is_subdomain(&domain.to_ascii_lowercase()) } else { dns::is_subdomain(domain) }
+    };
     for key in map.iter().flat_map(BTreeMap::keys) {
         let (domain, word) = key.split_once('/').map_or((None, key.as_str()), |(domain, word)| (Some(domain), word));
-        // The API server ignores the case of an annotation's domain, and not of a label's.
-        let is_part = |part: &str| {
-            let part = if field.ends_with("annotations") { part.to_ascii_lowercase() } else { part.into() };
-            !part.is_empty() && part.bytes().all(is_dns_byte) && !part.starts_with('-') && !part.ends_with('-')
-        };
-        if !is_label_word(word) || domain.is_some_and(|domain| domain.len() > 253 || !domain.split('.').all(is_part)) {
+        if !is_label_word(word) || !domain.is_none_or(is_domain) {
             let problem = "is not a valid key; write it like team or example.com/team";
             findings.error(field, format_args!("{:?} {problem}", shortened(key)));
         }
@@ -105,15 +107,4 @@ fn is_label_word(word: &str) -> bool {
         && word.starts_with(plain)
         && word.ends_with(plain)
         && word.chars().all(|c| plain(c) || "-_.".contains(c))
-}
-
-pub fn is_dns_label(name: &str) -> bool {
-    name.len() <= LONGEST
-        && name.starts_with(|c: char| c.is_ascii_lowercase())
-        && !name.ends_with('-')
-        && name.bytes().all(is_dns_byte)
-}
-
-fn is_dns_byte(byte: u8) -> bool {
-    byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-'
 }

@@ -97,7 +97,11 @@ pub fn changes(live: &JobSet, wanted: &JobSet) -> Vec<Value> {
         // The PodGroup was sized for the pods that are in it now, whoever made it.
         let metadata = wanted.pod_metadata_mut();
         set(&mut metadata.labels, COSCHEDULING_GROUP_LABEL, get(&had.labels, COSCHEDULING_GROUP_LABEL).cloned());
-        set(&mut metadata.annotations, VOLCANO_GROUP_ANNOTATION, get(&had.annotations, VOLCANO_GROUP_ANNOTATION).cloned());
+        set(
+            &mut metadata.annotations,
+            VOLCANO_GROUP_ANNOTATION,
+            get(&had.annotations, VOLCANO_GROUP_ANNOTATION).cloned(),
+        );
 
         let (mut live, wanted) = (json!(live.pod_template()), json!(wanted.pod_template()));
         for (section, field) in MOVABLE {

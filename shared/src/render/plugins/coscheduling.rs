@@ -15,7 +15,10 @@ impl Plugin for Coscheduling {
         let Some(policy) = policies.and_then(|policies| policies.coscheduling.as_ref()) else { return };
         let (gang, name) = (Gang::of(draft), draft.name.clone());
         for step in gang.members(draft) {
-            step.pod_metadata_mut().labels.get_or_insert_default().insert(COSCHEDULING_GROUP_LABEL.into(), name.clone());
+            step.pod_metadata_mut()
+                .labels
+                .get_or_insert_default()
+                .insert(COSCHEDULING_GROUP_LABEL.into(), name.clone());
         }
         let mut spec = gang.spec(draft);
         spec["scheduleTimeoutSeconds"] = json!(policy.schedule_timeout_seconds.unwrap_or(DEFAULT_SCHEDULE_TIMEOUT));

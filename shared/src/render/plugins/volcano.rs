@@ -21,7 +21,7 @@ impl Plugin for Volcano {
         let mut spec = gang.spec(draft);
         for step in gang.members(draft) {
             let annotations = step.pod_metadata_mut().annotations.get_or_insert_default();
- annotations.insert(VOLCANO_GROUP_ANNOTATION.into(), name.clone());
+            annotations.insert(VOLCANO_GROUP_ANNOTATION.into(), name.clone());
             if let Some(class) = priority_class(step) {
                 spec["priorityClassName"] = json!(class);
             }
