@@ -12,8 +12,6 @@ use kube::{
 use serde_json::Value;
 use trainyard_shared::{dns, duration, names::API_VERSION};
 
-use crate::job::Job;
-
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Cluster")]
 pub struct Connection {
@@ -112,11 +110,6 @@ impl Cluster {
         Request::new(format!("/api/v1/namespaces/{}/{plural}", self.namespace))
     }
 
-    pub async fn job(&self, name: &str) -> anyhow::Result<Job> {
-        let found = self.get(&self.jobs(), name).await?;
-        Job::read(&found.with_context(|| format!("there is no TrainJob {name} in namespace {}", self.namespace))?)
-    }
-
     pub async fn get(&self, kind: &Request, name: &str) -> anyhow::Result<Option<Value>> {
         let request = self.client.request(kind.get(name, &GetParams::default())?);
         self.answer(async {
@@ -128,8 +121,8 @@ impl Cluster {
         .await
     }
 
-    /// All pages, and the resource version from which to watch.
-    pub async fn list(&self, kind: &Request, selection: &ListParams) -> anyhow::Result<(Vec<Value>, String)> {
+    /// All pages.
+    pub async fn list(&self, kind: &Request, selection: &ListParams) -> anyhow::Result<Vec<Value>> {
         let (mut items, mut params) = (Vec::new(), selection.clone().limit(500));
         loop {
             let mut page: Value = self.answer(self.client.request(kind.list(&params)?)).await?;
@@ -138,7 +131,7 @@ impl Cluster {
             }
             match page["metadata"]["continue"].as_str() {
                 Some(token) if !token.is_empty() => params = params.continue_token(token),
-                _ => return Ok((items, page["metadata"]["resourceVersion"].as_str().unwrap_or_default().into())),
+                _ => return Ok(items),
             }
         }
     }
@@ -150,8 +143,12 @@ impl Cluster {
 
     /// Bounds the wait for a request, and puts its error into users' words.
     pub async fn answer<T>(&self, request: impl Future<Output = kube::Result<T>>) -> anyhow::Result<T> {
+        self.in_time(request).await?.map_err(|error| self.explain(error))
+    }
+
+    pub async fn in_time<T>(&self, request: impl Future<Output = T>) -> anyhow::Result<T> {
         let late = |_| anyhow!("{} didn't answer within {}", self.server, duration::format(self.timeout));
-        tokio::time::timeout(self.timeout, request).await.map_err(late)?.map_err(|error| self.explain(error))
+        tokio::time::timeout(self.timeout, request).await.map_err(late)
     }
 
     pub fn explain(&self, error: kube::Error) -> anyhow::Error {
@@ -166,5 +163,32 @@ impl Cluster {
             }
             error => error.into(),
         }
+    }
+}
+
+#[cfg(test)]
+pub mod tests {
+    use std::{convert::Infallible, sync::Arc};
+
+    use kube::client::Body;
+
+    use super::*;
+
+    /// A cluster whose API server is a function from a request's URI to a status code and a body, or to no answer.
+    pub fn answering(answer: impl Fn(&str) -> Option<(u16, String)> + Send + Sync + 'static) -> Cluster {
+        let answer = Arc::new(answer);
+        let service = tower::service_fn(move |request: http::Request<Body>| {
+            let answer = answer.clone();
+            async move {
+                // A paused clock moves only while every task waits.
+                tokio::time::sleep(Duration::from_millis(100)).await;
+                let Some((code, body)) = answer(&request.uri().to_string()) else {
+                    return std::future::pending().await;
+                };
+                Ok::<_, Infallible>(http::Response::builder().status(code).body(Body::from(body.into_bytes())).unwrap())
+            }
+        });
+        let client = Client::new(service, "vision");
+        Cluster { client, namespace: "vision".into(), server: "server".into(), timeout: Duration::from_secs(30) }
     }
 }

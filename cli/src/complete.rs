@@ -83,7 +83,7 @@ async fn names(kind: &Wanted, words: &[String]) -> Option<Vec<String>> {
     let lenient = crate::Arguments::command().ignore_errors(true).no_binary_name(true);
     let cluster = Connection::from_arg_matches(&lenient.try_get_matches_from(words).ok()?).ok()?.open().await.ok()?;
     let kind = if *kind == Wanted::Jobs { cluster.jobs() } else { Request::new("/api/v1/namespaces") };
-    let (items, _) = cluster.list(&kind, &ListParams::default()).await.ok()?;
+    let items = cluster.list(&kind, &ListParams::default()).await.ok()?;
     Some(items.iter().filter_map(|item| item["metadata"]["name"].as_str().map(String::from)).collect())
 }
 

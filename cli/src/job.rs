@@ -13,7 +13,14 @@ use trainyard_shared::{
     names::{MANAGED_BY_US, label},
 };
 
-use crate::{cluster, screen::text};
+use crate::{
+    cluster::{self, Cluster},
+    screen::text,
+};
+
+/// The fields of a status that are decoded. What a later release puts into the others can't make a job unreadable.
+const DECODED: [&str; 8] =
+    ["conditions", "jobsStatus", "trainerStatus", "reason", "message", "startTime", "completionTime", "restarts"];
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Job {
@@ -27,10 +34,15 @@ pub struct Job {
     /// The controller that runs the job, if it isn't ours.
     pub managed_by: Option<String>,
     pub annotations: BTreeMap<String, String>,
+    /// What to act on. For a phase from a later release, it is what the conditions say.
     pub phase: Phase,
+    /// What to show. A phase from a later release keeps its own name.
+    pub phase_name: String,
     pub reason: String,
     /// It may have several lines.
     pub message: String,
+    /// The pods that the diagnosis is about: the one that failed first, and then the one that the job waits for.
+    pub named_pods: Vec<String>,
     pub percent: Option<i32>,
     /// Seconds, and only while the job runs.
     pub eta: Option<i64>,
@@ -49,27 +61,19 @@ pub fn name(argument: &str) -> Result<String, &'static str> {
 }
 
 impl Job {
+    pub async fn fetch(cluster: &Cluster, name: &str) -> anyhow::Result<Self> {
+        let found = cluster.get(&cluster.jobs(), name).await?;
+        Self::read(&found.with_context(|| format!("there is no TrainJob {name} in namespace {}", cluster.namespace))?)
+    }
+
     pub fn read(object: &Value) -> anyhow::Result<Self> {
         let metadata = ObjectMeta::deserialize(&object["metadata"])?;
         let (name, spec) = (metadata.name.unwrap_or_default(), &object["spec"]);
-        let mut status = object["status"].as_object().cloned().unwrap_or_default();
-        // A phase from a later release must not make the job unreadable.
-        let stated = status.remove("phase").and_then(|phase| Phase::deserialize(&phase).ok());
-        let status = TrainJobStatus::deserialize(&Value::Object(status)).with_context(|| format!("{name}'s status"))?;
-        let outcome = status.outcome().cloned();
-        let phase = match (&outcome, stated) {
-            (Some(outcome), _) if outcome.type_ == condition::COMPLETE => Phase::Complete,
-            (Some(_), _) => Phase::Failed,
-            (None, Some(phase)) => phase,
-            // Kubeflow Trainer writes no phase.
-            (None, None) if status.holds(condition::SUSPENDED) => Phase::Suspended,
-            (None, None) if status.jobs_status.iter().any(|jobs| jobs.ready > 0) => Phase::Running,
-            (None, None) => Phase::Pending,
-        };
-        let (reason, message) = match &outcome {
-            Some(outcome) if stated != Some(phase) => (outcome.reason.clone(), outcome.message.clone()),
-            _ => (status.reason.unwrap_or_default(), status.message.unwrap_or_default()),
-        };
+        let status = read_status(&object["status"]).with_context(|| format!("{name}'s status"))?;
+        let State { phase, phase_name, reason, message } = State::of(&status, &object["status"]["phase"]);
+        let is_running = phase_name == Phase::Running.to_string();
+        let ended = status.outcome().map(|outcome| outcome.last_transition_time.clone());
+        let named_pod = |field: &str| object["status"][field]["pod"].as_str().map(String::from);
         let report = status.trainer_status.unwrap_or_default();
         Ok(Self {
             namespace: metadata.namespace.unwrap_or_default(),
@@ -82,10 +86,12 @@ impl Job {
             managed_by: spec["managedBy"].as_str().filter(|manager| *manager != MANAGED_BY_US).map(text::line),
             annotations: metadata.annotations.unwrap_or_default(),
             phase,
+            phase_name,
             reason: text::line(&reason),
             message: text::lines(&message).collect::<Vec<_>>().join("\n"),
+            named_pods: ["failure", "waiting"].into_iter().filter_map(named_pod).collect(),
             percent: report.progress_percentage.map(|percent| percent.clamp(0, 100)),
-            eta: report.estimated_remaining_seconds.filter(|_| phase == Phase::Running).map(i64::from),
+            eta: report.estimated_remaining_seconds.filter(|_| is_running).map(i64::from),
             metrics: report
                 .metrics
                 .iter()
@@ -93,7 +99,7 @@ impl Job {
                 .collect(),
             reported: report.observed_time.map(|time| time.0).or(report.last_updated_time.map(|time| time.0)),
             started: status.start_time.map(|time| time.0),
-            finished: status.completion_time.or(outcome.map(|outcome| outcome.last_transition_time)).map(|time| time.0),
+            finished: status.completion_time.or(ended).map(|time| time.0),
             restarts: status.restarts.unwrap_or(0),
             replicated_jobs: status.jobs_status.iter().map(|jobs| text::line(&jobs.name)).collect(),
         })
@@ -106,8 +112,8 @@ impl Job {
     /// `Failed (OutOfMemory)`, or only the phase where the reason adds nothing.
     pub fn state(&self) -> String {
         match self.reason.as_str() {
-            reason if reason.is_empty() || reason.starts_with(&self.phase.to_string()) => self.phase.to_string(),
-            reason => format!("{} ({reason})", self.phase),
+            reason if reason.is_empty() || reason.starts_with(&self.phase_name) => self.phase_name.clone(),
+            reason => format!("{} ({reason})", self.phase_name),
         }
     }
 
@@ -119,6 +125,50 @@ impl Job {
             Phase::Stalled | Phase::Failed => Style::new().red(),
             Phase::Suspended => Style::new().dim(),
         }
+    }
+}
+
+fn read_status(status: &Value) -> serde_json::Result<TrainJobStatus> {
+    let mut fields = status.as_object().cloned().unwrap_or_default();
+    fields.retain(|field, _| DECODED.contains(&field.as_str()));
+    serde_json::from_value(Value::Object(fields))
+}
+
+struct State {
+    phase: Phase,
+    phase_name: String,
+    reason: String,
+    message: String,
+}
+
+impl State {
+    /// `written` is `status.phase` as it is stored, which may be missing or unknown.
+    fn of(status: &TrainJobStatus, written: &Value) -> Self {
+        let known = Phase::deserialize(written).ok();
+        let unknown = written.as_str().filter(|_| known.is_none()).map(text::line).filter(|name| !name.is_empty());
+        let phase = final_phase(status).or(known).unwrap_or_else(|| implied_phase(status));
+        // Otherwise the reason and the message are missing, or were left behind with an earlier phase.
+        let is_current = known == Some(phase) || unknown.is_some();
+        let (reason, message) = match status.outcome() {
+            Some(outcome) if !is_current => (outcome.reason.clone(), outcome.message.clone()),
+            _ => (status.reason.clone().unwrap_or_default(), status.message.clone().unwrap_or_default()),
+        };
+        Self { phase, phase_name: unknown.unwrap_or_else(|| phase.to_string()), reason, message }
+    }
+}
+
+fn final_phase(status: &TrainJobStatus) -> Option<Phase> {
+    Some(if status.outcome()?.type_ == condition::COMPLETE { Phase::Complete } else { Phase::Failed })
+}
+
+/// Kubeflow Trainer writes no phase.
+fn implied_phase(status: &TrainJobStatus) -> Phase {
+    if status.holds(condition::SUSPENDED) {
+        Phase::Suspended
+    } else if status.jobs_status.iter().any(|jobs| jobs.ready > 0) {
+        Phase::Running
+    } else {
+        Phase::Pending
     }
 }
 
@@ -139,16 +189,40 @@ pub mod tests {
         Job::read(&json!({"metadata": metadata, "spec": {"runtimeRef": {"name": "torch"}}, "status": status})).unwrap()
     }
 
+    /// Its phase, its reason, a field of the status and values within known fields are all new.
+    pub fn later_status() -> Value {
+        json!({
+            "phase": "Napping", "reason": "Siesta", "message": "Back at four.", "hammock": {"knots": 2},
+            "failure": {"reason": "Cramp", "pod": 7}, "attempts": "many", "waiting": [], "silence": true,
+            "trainerStatus": {"progressPercentage": 42, "estimatedRemainingSeconds": 190, "dreams": []},
+        })
+    }
+
+    pub fn from_a_later_release() -> Job {
+        job("mnist", later_status())
+    }
+
     fn holds(kind: &str) -> Value {
         let time = "2030-01-01T00:05:00Z";
         json!([{"type": kind, "status": "True", "reason": "Why", "message": "how", "lastTransitionTime": time}])
     }
 
     #[test]
-    fn conditions_stand_in_for_a_missing_or_unknown_phase() {
+    fn conditions_stand_in_for_a_missing_phase() {
         assert_eq!(job("a", Value::Null).state(), "Pending");
-        assert_eq!(job("a", json!({"conditions": holds("Suspended"), "phase": "Napping"})).state(), "Suspended");
+        assert_eq!(job("a", json!({"conditions": holds("Suspended")})).state(), "Suspended");
         assert_eq!(job("a", json!({"conditions": holds("Complete")})).state(), "Complete (Why)");
+    }
+
+    #[test]
+    fn an_unknown_phase_keeps_its_name_and_the_conditions_say_what_to_do() {
+        for (condition, phase) in
+            [("Tired", Phase::Pending), ("Suspended", Phase::Suspended), ("Failed", Phase::Failed)]
+        {
+            let job =
+                job("a", json!({"conditions": holds(condition), "phase": "Nap\u{1b}[2Jping", "reason": "Siesta"}));
+            assert_eq!((job.state().as_str(), job.phase), ("Napping (Siesta)", phase));
+        }
     }
 
     #[test]

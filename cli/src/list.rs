@@ -39,7 +39,7 @@ enum Format {
 pub async fn run(cluster: &Cluster, arguments: Arguments) -> anyhow::Result<()> {
     let namespace = (!arguments.all_namespaces).then_some(cluster.namespace.as_str());
     let selection = ListParams { label_selector: arguments.selector.clone(), ..ListParams::default() };
-    let (mut items, _) = cluster.list(&trainer_api("trainjobs", namespace), &selection).await?;
+    let mut items = cluster.list(&trainer_api("trainjobs", namespace), &selection).await?;
     if let Some(format @ (Format::Json | Format::Yaml)) = arguments.output {
         for metadata in items.iter_mut().filter_map(|item| item.get_mut("metadata")?.as_object_mut()) {
             metadata.remove("managedFields");
@@ -78,7 +78,7 @@ fn rows(jobs: &[Job], arguments: &Arguments, bar: usize, now: Timestamp) -> Vec<
         [
             job.namespace.clone(),
             job.name.clone(),
-            job.style().apply_to(job.phase).to_string(),
+            job.style().apply_to(&job.phase_name).to_string(),
             progress.unwrap_or_default(),
             job.eta.map(text::span).unwrap_or_default(),
             job.reason.clone(),
@@ -98,7 +98,7 @@ fn rows(jobs: &[Job], arguments: &Arguments, bar: usize, now: Timestamp) -> Vec<
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::job::tests::{job, now};
+    use crate::job::tests::{from_a_later_release, job, now};
 
     fn shown(columns: Option<usize>) -> String {
         let report = |percent| json!({"progressPercentage": percent, "estimatedRemainingSeconds": 190});
@@ -108,6 +108,12 @@ mod tests {
             job("new", json!({})),
         ];
         fitted(&jobs, &Arguments::default(), columns, now()).join("\n")
+    }
+
+    #[test]
+    fn an_unknown_phase_and_reason_get_their_row() {
+        let rows = rows(&[from_a_later_release()], &Arguments::default(), 0, now());
+        assert_eq!(rows[1], ["mnist", "Napping", "42%", "-", "Siesta", "10m"]);
     }
 
     #[test]

@@ -50,7 +50,7 @@ impl Pod {
     }
 
     /// Such as `node-1`. It outlasts the pod, whose name changes with each attempt.
-    pub fn step(&self) -> String {
+    pub fn position(&self) -> String {
         match self.rank {
             (0, pod) => format!("{}-{pod}", self.replicated_job),
             (job, pod) => format!("{}-{job}-{pod}", self.replicated_job),
@@ -86,7 +86,7 @@ pub mod tests {
         let mut objects =
             [("node", 10), ("node", 2), ("xl-initializer", 0), ("node", 3)].map(|(job, i)| pod(job, i, json!({})));
         objects[3]["metadata"]["creationTimestamp"] = json!("2029-12-31T23:59:59Z");
-        let steps: Vec<_> = Pod::in_order(&objects, &job("mnist", json!({}))).iter().map(Pod::step).collect();
-        assert_eq!(steps, ["xl-initializer-0", "node-2", "node-10"]);
+        let positions: Vec<_> = Pod::in_order(&objects, &job("mnist", json!({}))).iter().map(Pod::position).collect();
+        assert_eq!(positions, ["xl-initializer-0", "node-2", "node-10"]);
     }
 }

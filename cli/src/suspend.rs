@@ -6,7 +6,12 @@ use anyhow::{Context, ensure};
 use serde_json::json;
 use trainyard_shared::{errors::causes, names::GROUP};
 
-use crate::{TROUBLE, cluster::Cluster, job, screen::output};
+use crate::{
+    TROUBLE,
+    cluster::Cluster,
+    job::{self, Job},
+    screen::output,
+};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -31,8 +36,12 @@ pub async fn run(cluster: &Cluster, arguments: Arguments, suspend: bool) -> anyh
 }
 
 async fn set(cluster: &Cluster, name: &str, suspend: bool) -> anyhow::Result<&'static str> {
-    let job = cluster.job(name).await?;
-    ensure!(!job.phase.is_finished(), "{name} is {}, which is final; to run it again, submit a new job", job.phase);
+    let job = Job::fetch(cluster, name).await?;
+    ensure!(
+        !job.phase.is_finished(),
+        "{name} is {}, which is final; to run it again, submit a new job",
+        job.phase_name
+    );
     if job.suspend == suspend {
         return Ok(if suspend { "is already suspended" } else { "is not suspended" });
     }
@@ -44,4 +53,19 @@ async fn set(cluster: &Cluster, name: &str, suspend: bool) -> anyhow::Result<&'s
     let patch = json!({"metadata": {"uid": job.uid}, "spec": {"suspend": suspend}});
     cluster.patch(&cluster.jobs(), name, patch).await.with_context(|| name.to_owned())?;
     Ok(if suspend { "suspended" } else { "resumed" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{cluster::tests::answering, job::tests::later_status};
+
+    #[tokio::test(start_paused = true)]
+    async fn a_job_with_an_unknown_status_is_suspended_and_resumed() {
+        for (suspend, outcome) in [(true, "suspended"), (false, "resumed")] {
+            let job = json!({"metadata": {"name": "mnist"}, "spec": {"suspend": !suspend}, "status": later_status()});
+            let cluster = answering(move |_| Some((200, job.to_string())));
+            assert_eq!(set(&cluster, "mnist", suspend).await.unwrap(), outcome);
+        }
+    }
 }

@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::{Arguments, Cursor, Source};
 use crate::{
     cluster::Cluster,
-    follow::{JobFollower, JobUpdate, Update, follow},
+    follow::{Follower, JobFollower, JobUpdate, Update},
     job::Job,
     pod::Pod,
     screen::output,
@@ -36,7 +36,7 @@ pub async fn run(cluster: &Cluster, job: &Job, arguments: &Arguments) -> anyhow:
     let (pods, started, job_is_over) = Default::default();
     let following = Following { cluster, job, arguments, pods, started, job_is_over };
     let mut job_updates = JobFollower::start(cluster, job);
-    let mut pod_updates = follow(cluster, cluster.core("pods"), job.pod_selection());
+    let mut pod_updates = Follower::pods(cluster, job);
     let (mut readers, mut in_trouble) = (FuturesUnordered::new(), false);
     while !following.job_is_over.get() || !readers.is_empty() {
         let update = tokio::select! {
@@ -44,7 +44,7 @@ pub async fn run(cluster: &Cluster, job: &Job, arguments: &Arguments) -> anyhow:
                 read?;
                 None
             }
-            update = pod_updates.recv(), if !following.job_is_over.get() => update,
+            update = pod_updates.next(), if !following.job_is_over.get() => Some(update?),
             update = job_updates.next(), if !following.job_is_over.get() => match update? {
                 JobUpdate::Lost(problem) => {
                     if !std::mem::replace(&mut in_trouble, true) {
@@ -59,7 +59,7 @@ pub async fn run(cluster: &Cluster, job: &Job, arguments: &Arguments) -> anyhow:
                 // The pods' watch may be behind the job's, so look once more.
                 JobUpdate::Now(_) | JobUpdate::Gone => {
                     following.job_is_over.set(true);
-                    Some(Update::Listed(cluster.list(&cluster.core("pods"), &job.pod_selection()).await?.0))
+                    Some(Update::Listed(cluster.list(&cluster.core("pods"), &job.pod_selection()).await?))
                 }
             },
         };

@@ -8,7 +8,12 @@ use anyhow::{bail, ensure};
 use trainyard_shared::duration;
 
 use self::{cursor::Cursor, source::Source};
-use crate::{cluster::Cluster, job, pod::Pod, screen::output};
+use crate::{
+    cluster::Cluster,
+    job::{self, Job},
+    pod::Pod,
+    screen::output,
+};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -42,8 +47,8 @@ pub struct Arguments {
 }
 
 pub async fn run(cluster: &Cluster, arguments: Arguments) -> anyhow::Result<()> {
-    let job = cluster.job(&arguments.name).await?;
-    let (pods, _) = cluster.list(&cluster.core("pods"), &job.pod_selection()).await?;
+    let job = Job::fetch(cluster, &arguments.name).await?;
+    let pods = cluster.list(&cluster.core("pods"), &job.pod_selection()).await?;
     if arguments.follow && !job.phase.is_finished() {
         return following::run(cluster, &job, &arguments).await;
     }
@@ -52,7 +57,7 @@ pub async fn run(cluster: &Cluster, arguments: Arguments) -> anyhow::Result<()> 
     let sources: Vec<_> = pods.iter().flat_map(|pod| Source::all_of(pod, &arguments)).collect();
     if sources.is_empty() {
         let all: Vec<_> =
-            pods.iter().flat_map(|pod| pod.containers().map(|c| format!("{}/{}", pod.step(), c.name))).collect();
+            pods.iter().flat_map(|pod| pod.containers().map(|c| format!("{}/{}", pod.position(), c.name))).collect();
         let narrowed = !arguments.steps.is_empty() || arguments.container.is_some() || arguments.previous;
         ensure!(narrowed && !all.is_empty(), "no container of {name} has started; see `kubectl trainjob why {name}`");
         bail!("no such container has a log; {name} has {}", all[..all.len().min(8)].join(", "));

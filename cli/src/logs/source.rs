@@ -26,9 +26,9 @@ pub struct Source {
 impl Source {
     /// The pod's containers that were asked for, and have a log.
     pub fn all_of(pod: &Pod, arguments: &Arguments) -> Vec<Self> {
-        let step = pod.step();
+        let position = pod.position();
         if !arguments.steps.is_empty()
-            && !arguments.steps.iter().any(|name| [&step, &pod.replicated_job].contains(&name))
+            && !arguments.steps.iter().any(|name| [&position, &pod.replicated_job].contains(&name))
         {
             return Vec::new();
         }
@@ -43,7 +43,7 @@ impl Source {
         let source = |container: &ContainerStatus| {
             let name = &container.name;
             let is_main = name == "node" || *name == pod.replicated_job;
-            let prefix = if is_main { format!("[{step}]") } else { format!("[{step}/{}]", text::line(name)) };
+            let prefix = if is_main { format!("[{position}]") } else { format!("[{position}/{}]", text::line(name)) };
             Self {
                 pod_uid: pod.uid.clone(),
                 pod: pod.name.clone(),

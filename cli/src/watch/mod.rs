@@ -34,7 +34,7 @@ pub struct Arguments {
 
 pub async fn run(cluster: &Cluster, arguments: Arguments) -> anyhow::Result<ExitCode> {
     let Arguments { name, metrics, timeout, output } = arguments;
-    let job = cluster.job(&name).await?;
+    let job = Job::fetch(cluster, &name).await?;
     let limit = if timeout.is_zero() { Duration::MAX } else { timeout };
     let late = |_| anyhow!("{name} didn't finish within {}", duration::format(timeout));
     let view = View::new(output.is_some(), metrics);

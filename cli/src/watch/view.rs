@@ -65,7 +65,7 @@ fn record(job: &Job) -> Value {
     let metrics: Map<_, _> = job.metrics.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect();
     json!({
         "namespace": job.namespace, "name": job.name,
-        "phase": job.phase, "reason": job.reason, "message": job.message, "restarts": job.restarts,
+        "phase": job.phase_name, "reason": job.reason, "message": job.message, "restarts": job.restarts,
         "progressPercentage": job.percent, "estimatedRemainingSeconds": job.eta, "metrics": metrics,
     })
 }
@@ -77,4 +77,17 @@ fn line(job: &Job, with_message: bool) -> String {
     parts.extend(job.metrics.iter().map(|(name, value)| format!("{name}={value}")));
     parts.extend(Some(text::line(&job.message)).filter(|message| with_message && !message.is_empty()));
     parts.join("  ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::job::tests::from_a_later_release;
+
+    #[test]
+    fn an_unknown_phase_and_reason_are_shown_as_they_are() {
+        let job = from_a_later_release();
+        assert!(line(&job, true).ends_with("  Napping (Siesta)  42%  Back at four."), "{}", line(&job, true));
+        assert_eq!([&record(&job)["phase"], &record(&job)["reason"]], ["Napping", "Siesta"]);
+    }
 }

@@ -11,12 +11,7 @@ use serde::Serialize;
 use serde_json::Value;
 use trainyard_shared::errors::causes;
 
-use crate::{
-    cluster::Cluster,
-    job::Job,
-    pod::Pod,
-    screen::text,
-};
+use crate::{cluster::Cluster, job::Job, pod::Pod, screen::text};
 
 const MOST_PODS: usize = 4;
 const MOST_EVENTS: usize = 6;
@@ -53,9 +48,8 @@ impl Evidence {
         let mut unavailable = Vec::new();
         let mut list = async |plural: &str, selection: ListParams| {
             let listed = cluster.list(&cluster.core(plural), &selection).await;
-            let note =
-                |error| unavailable.push(text::line(&format!("Can't read {plural}: {}", causes(&error))));
-            listed.map(|(items, _)| items).map_err(note).ok()
+            let note = |error| unavailable.push(text::line(&format!("Can't read {plural}: {}", causes(&error))));
+            listed.map_err(note).ok()
         };
         let pods = list("pods", job.pod_selection()).await.map(|pods| Pod::in_order(&pods, job));
         let own = ListParams::default().fields(&format!("involvedObject.uid={},type=Normal", job.uid));
@@ -84,7 +78,7 @@ fn summary(pods: &[Pod]) -> String {
 /// One pod for each cause, and first the one that the diagnosis names.
 fn troubled(job: &Job, pods: &[Pod]) -> Vec<TroubledPod> {
     let mut found: Vec<_> = pods.iter().filter_map(trouble).collect();
-    found.sort_by_key(|pod| job.message.find(&pod.name).unwrap_or(usize::MAX));
+    found.sort_by_key(|pod| job.named_pods.iter().position(|name| *name == pod.name).unwrap_or(usize::MAX));
     let mut causes = HashSet::new();
     found.into_iter().filter(|pod| causes.insert((pod.state.clone(), pod.detail.clone()))).take(MOST_PODS).collect()
 }

@@ -30,7 +30,7 @@ pub struct Arguments {
 #[derive(Serialize)]
 struct Explanation {
     name: String,
-    phase: Phase,
+    phase: String,
     reason: String,
     message: String,
     meaning: String,
@@ -41,7 +41,7 @@ struct Explanation {
 }
 
 pub async fn run(cluster: &Cluster, arguments: Arguments) -> anyhow::Result<()> {
-    let job = cluster.job(&arguments.name).await?;
+    let job = Job::fetch(cluster, &arguments.name).await?;
     let now = Timestamp::now();
     let explanation = explain(&job, Evidence::gather(cluster, &job).await, now);
     if arguments.output.is_some() {
@@ -65,7 +65,7 @@ fn explain(job: &Job, evidence: Evidence, now: Timestamp) -> Explanation {
     };
     Explanation {
         name: job.name.clone(),
-        phase: job.phase,
+        phase: job.phase_name.clone(),
         reason: job.reason.clone(),
         message: job.message.clone(),
         meaning: meaning.into(),
@@ -124,7 +124,7 @@ mod tests {
 
     use super::*;
     use crate::{
-        job::tests::{job, now},
+        job::tests::{from_a_later_release, job, now},
         pod::{Pod, tests::pod},
     };
 
@@ -150,6 +150,25 @@ mod tests {
             &[pod("node", 0, json!({"phase": "Running"})), pod("node", 1, failed)],
             &[]
         ));
+    }
+
+    #[test]
+    fn an_unknown_phase_and_reason_keep_their_diagnosis() {
+        let job = from_a_later_release();
+        let page = shown(&job, &[], &[]);
+        assert!(page.starts_with("mnist is Napping (Siesta)") && page.contains("Back at four."), "{page}");
+        assert_eq!(json!(explain(&job, Evidence::of(&job, None, &[]), now()))["phase"], "Napping");
+    }
+
+    #[test]
+    fn the_pod_that_the_status_blames_stands_for_its_cause_whatever_the_message_says() {
+        let pods = [0, 1, 2].map(|index| pod("node", index, json!({"reason": "Evicted"})));
+        for field in ["failure", "waiting"] {
+            let job = job("mnist", json!({"message": "mnist-node-0-1-x7k2p", field: {"pod": "mnist-node-0-2-x7k2p"}}));
+            let evidence = Evidence::of(&job, Some(&Pod::in_order(&pods, &job)), &[]);
+            let names: Vec<_> = evidence.pods.iter().map(|pod| &pod.name).collect();
+            assert_eq!(names, ["mnist-node-0-2-x7k2p"], "{field}");
+        }
     }
 
     #[test]
