@@ -1,13 +1,15 @@
-//! Why a reconcile didn't finish. Each of these is retried, with a backoff per object.
+//! Why a request to the API server, or an admission review, didn't succeed.
 
-use trainyard_shared::health::{Cause, Reason};
+use trainyard_shared::{
+    health::{Cause, Reason},
+    life::Setback,
+};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// Something that the job's owner should know. It may quote the job's spec, so it goes to the status and not to
-    /// the log.
-    #[error("{}", .0.reason)]
-    Blocked(Cause),
+    /// It may quote a job's spec, so it goes to the job's owner and not to the log.
+    #[error("an object can't be read")]
+    Unreadable(String),
     /// A cache is behind the API server.
     #[error("the object has changed")]
     Stale,
@@ -18,27 +20,30 @@ pub enum Error {
 }
 
 impl Error {
-    pub fn blocked(reason: Reason, message: impl AsRef<str>) -> Self {
-        Self::Blocked(Cause::new(reason, message))
-    }
-
     pub fn internal(error: impl ToString) -> Self {
         Self::Internal(error.to_string())
     }
 
-    /// Makes the API server's refusal of a write the job's own news. `what` is such as "ConfigMap x can't be created".
-    pub fn shown(self, what: &str) -> Self {
-        let Self::Api(kube::Error::Api(status)) = &self else { return self };
-        let causes = status.details.iter().flat_map(|details| &details.causes);
-        // The job is about to be deleted with its namespace.
-        if causes.into_iter().any(|cause| cause.reason == "NamespaceTerminating") {
-            return Self::Stale;
-        }
-        let is_passing = matches!(status.code, 401 | 408 | 429 | 502..) || status.message.contains("etcdserver");
+    pub fn unreadable(problem: impl AsRef<str>) -> Self {
+        Self::Unreadable(Cause::new(Reason::InvalidSpec, problem).message)
+    }
+
+    /// The same in a plan's terms.
+    pub fn setback(&self) -> Setback {
+        let status = match self {
+            Self::Stale => return Setback::Conflict,
+            Self::Unreadable(_) | Self::Internal(_) => return Setback::Unavailable,
+            Self::Api(kube::Error::Api(status)) => status,
+            Self::Api(_) => return Setback::Unavailable,
+        };
+        let mut causes = status.details.iter().flat_map(|details| &details.causes);
         match status.code {
-            _ if is_passing => self,
-            404 => Self::blocked(Reason::CreateFailed, format!("{what}: its CRD is not installed")),
-            _ => Self::blocked(Reason::CreateFailed, format!("{what}: {}", status.message)),
+            // The job is about to be deleted with its namespace.
+            _ if causes.any(|cause| cause.reason == "NamespaceTerminating") => Setback::Conflict,
+            401 | 408 | 429 | 502.. => Setback::Unavailable,
+            _ if status.message.contains("etcdserver") => Setback::Unavailable,
+            404 => Setback::Refused("its CRD is not installed".into()),
+            _ => Setback::Refused(status.message.clone()),
         }
     }
 }

@@ -10,14 +10,16 @@ use prometheus::{
 use trainyard_shared::{
     api::Phase,
     config::{Configuration, JobMetrics},
+    life::Job,
 };
 
 use crate::{
-    cache::{Cache, Job, Sync},
+    cache::{Cache, Freshness},
+    clock,
     election::Leadership,
 };
 
-const FAMILIES: [(&str, &str); 10] = [
+const FAMILIES: [(&str, &str); 11] = [
     ("leader_election_master_status", "1 on the leader, 0 on a standby."),
     ("trainyard_jobset_installed", "1 if the cluster has the JobSet API."),
     ("trainyard_jobs", "TrainJobs, by phase."),
@@ -28,6 +30,10 @@ const FAMILIES: [(&str, &str); 10] = [
     ("trainyard_job_eta_seconds", "The time left, as the job last reported it."),
     ("trainyard_job_last_report_timestamp_seconds", "When its last stored report arrived."),
     ("trainyard_job_metric", "The numeric training metrics in that report."),
+    (
+        "trainyard_job_stall_exempt",
+        "1 while a gateway can't write the job's reports, so that it can't be called stalled.",
+    ),
 ];
 
 /// An index into [`FAMILIES`].
@@ -43,6 +49,7 @@ enum Family {
     Eta,
     LastReport,
     Metric,
+    StallExempt,
 }
 
 struct Series {
@@ -71,6 +78,12 @@ pub fn register(cache: &Arc<Cache>, leadership: &Leadership, config: &Configurat
     }))
 }
 
+impl Gauges {
+    fn is_exempt(&self, job: &Job) -> bool {
+        job.options.stall_timeout.is_some() && self.cache.reception.lock().is_exempt(&job.key, clock::steady())
+    }
+}
+
 impl Collector for Gauges {
     fn desc(&self) -> Vec<&Desc> {
         self.claims.iter().flat_map(Collector::desc).collect()
@@ -80,7 +93,7 @@ impl Collector for Gauges {
         let mut samples: [Vec<Metric>; FAMILIES.len()] = Default::default();
         let mut add = |series: Series, job: Option<&Job>| samples[series.family as usize].push(sample(series, job));
         let leads = self.leadership.holds();
-        let installed = *self.cache.jobsets.sync.borrow() != Sync::NotServed;
+        let installed = *self.cache.jobsets.freshness.borrow() != Freshness::NotServed;
         add(Series { family: Family::Leader, label: Some(("name", self.lease.clone())), value: leads.into() }, None);
         add(Series { family: Family::JobSetInstalled, label: None, value: installed.into() }, None);
         // Only from the leader, so that a sum counts each job once.
@@ -99,7 +112,10 @@ impl Collector for Gauges {
             jobs.sort_by_key(|job| (rank(job.status.phase), job.created));
             let (mut room, mut dropped) = (self.limits.max_series, 0);
             for job in jobs.iter().filter(|_| self.limits.max_series > 0) {
-                let (series, surplus) = series_of(job, self.limits.max_series_per_job);
+                let (mut series, surplus) = series_of(job, self.limits.max_series_per_job);
+                if self.is_exempt(job) {
+                    series.push(Series { family: Family::StallExempt, label: None, value: 1.0 });
+                }
                 dropped += surplus;
                 match room.checked_sub(series.len()) {
                     Some(left) => {

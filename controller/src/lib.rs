@@ -2,13 +2,14 @@
 
 mod cache;
 mod certificates;
+mod clock;
 mod election;
 mod error;
+mod field_manager;
 mod finalizers;
 pub mod install;
 mod job_metrics;
-mod key;
-mod keys;
+mod job_secrets;
 mod priority_classes;
 mod process;
 mod queue;

@@ -2,18 +2,18 @@
 
 use k8s_openapi::api::scheduling::v1::PriorityClass;
 use kube::{Api, Client};
-use trainyard_shared::{admission, findings::Findings};
 
 use crate::error::Error;
 
-pub async fn check(client: &Client, names: &[String], findings: &mut Findings) -> Result<(), Error> {
-    let classes = Api::<PriorityClass>::all(client.clone());
+/// Those of these names that no PriorityClass has.
+pub async fn missing(client: &Client, names: &[String]) -> Result<Vec<String>, Error> {
+    let (classes, mut missing) = (Api::<PriorityClass>::all(client.clone()), Vec::new());
     for name in names {
         match classes.get_metadata_opt(name).await {
             Ok(Some(_)) => {}
-            Ok(None) | Err(kube::Error::BuildRequest(_)) => admission::missing_priority_class(name, findings),
+            Ok(None) | Err(kube::Error::BuildRequest(_)) => missing.push(name.clone()),
             Err(error) => return Err(error.into()),
         }
     }
-    Ok(())
+    Ok(missing)
 }

@@ -2442,6 +2442,43 @@ spec:
             description: What the job is doing, and why.
             minProperties: 1
             properties:
+              attempts:
+                description: The first attempt and the latest nine, oldest first. Kubernetes' own retries of a pod are within an attempt.
+                items:
+                  properties:
+                    endTime:
+                      description: Absent while it lasts.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause, in at most 160 bytes.
+                      type: string
+                    node:
+                      description: That pod's node.
+                      type: string
+                    number:
+                      description: Counted from 1.
+                      format: int32
+                      type: integer
+                    pod:
+                      description: The pod that is blamed for its end.
+                      type: string
+                    progressPercentage:
+                      description: The stored progress when it ended.
+                      format: int32
+                      type: integer
+                    reason:
+                      description: "Why it ended: NoProgress, Suspended, JobSetReplaced, or the job's final reason."
+                      type: string
+                    startTime:
+                      description: When its pods were allowed to start.
+                      format: date-time
+                      type: string
+                  required:
+                  - number
+                  type: object
+                maxItems: 10
+                type: array
               completionTime:
                 description: When it completed or failed.
                 format: date-time
@@ -2487,6 +2524,51 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              failure:
+                description: The first failure of the job's present trouble.
+                properties:
+                  alsoFailed:
+                    description: Up to four pods that failed in the same second, and are as likely to be the cause.
+                    items:
+                      type: string
+                    type: array
+                  container:
+                    description: The container that failed, unless the pod was stopped as a whole.
+                    type: string
+                  error:
+                    description: "The error in its log. Absent with `jobs.logTailInStatus: false`."
+                    type: string
+                  exitCode:
+                    description: The container's exit code.
+                    format: int32
+                    type: integer
+                  node:
+                    description: The node that it ran on.
+                    type: string
+                  nodeRank:
+                    description: The pod's index, in a step of several pods.
+                    format: uint32
+                    minimum: 0
+                    type: integer
+                  pod:
+                    description: The pod that failed.
+                    type: string
+                  rank:
+                    description: The rank that the error's line names, or else the pod's index.
+                    format: uint32
+                    minimum: 0
+                    type: integer
+                  reason:
+                    description: What kind of failure it was, as a value of `status.reason`.
+                    type: string
+                  summary:
+                    description: How it ended, as Kubernetes tells it.
+                    type: string
+                  time:
+                    description: When it failed, by the node's clock.
+                    format: date-time
+                    type: string
+                type: object
               jobsStatus:
                 description: For each replicated job, how many of its Jobs are in each state. These are not counts of pods.
                 items:
@@ -2535,7 +2617,7 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               message:
-                description: What the job waits for, or which pod failed first and how.
+                description: "What the job waits for, or which pod failed first and how. It is for people: programs read the other fields."
                 maxLength: 4096
                 type: string
               phase:
@@ -2559,6 +2641,22 @@ spec:
                 format: int32
                 minimum: 0
                 type: integer
+              silence:
+                description: "For a job with a stall timeout: what the next leading controller must know about its reports."
+                properties:
+                  heardFrom:
+                    description: A digest of the last set of containers that is known to have reported.
+                    type: string
+                  longestStartupSeconds:
+                    description: The longest time seen from all containers running to their first report.
+                    format: uint32
+                    minimum: 0
+                    type: integer
+                  stalledAfter:
+                    description: "While the job is Stalled: the `observedTime` of the report after which it fell silent."
+                    format: date-time
+                    type: string
+                type: object
               startTime:
                 description: When the job was first allowed to run.
                 format: date-time
@@ -2596,7 +2694,7 @@ spec:
                     maxItems: 256
                     type: array
                   observedTime:
-                    description: When the gateway received it. This orders reports, and measures silence.
+                    description: When the gateway received it. This orders reports.
                     format: date-time
                     type: string
                   progressPercentage:
@@ -2609,6 +2707,22 @@ spec:
                 x-kubernetes-validations:
                 - message: a trainerStatus needs lastUpdatedTime
                   rule: has(self.lastUpdatedTime)
+              waiting:
+                description: What keeps the job's pods from running.
+                properties:
+                  message:
+                    description: The cause, with the figures that it had when it was first seen.
+                    type: string
+                  pod:
+                    description: A pod that waits for it.
+                    type: string
+                  reason:
+                    description: The cause in one word, as a value of `status.reason`.
+                    type: string
+                required:
+                - reason
+                - message
+                type: object
             type: object
         type: object
         x-kubernetes-validations:

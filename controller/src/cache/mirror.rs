@@ -8,20 +8,23 @@ use std::{
 use futures::StreamExt;
 use kube::{
     Client,
-    api::{ApiResource, DeleteParams, DynamicObject, GetParams, Patch, PatchParams, PostParams, Preconditions},
+    api::{ApiResource, DeleteParams, DynamicObject, GetParams, Patch, Preconditions},
     core::{Request, Resource},
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::watch;
 use trainyard_platform::watch::{Event, Identity, Target};
-use trainyard_shared::names::CONTROLLER_MANAGER;
+use trainyard_shared::object::Key;
 
 use super::store::{Cached, OnChange, Store};
-use crate::{error::Error, key::Key};
+use crate::{
+    error::Error,
+    field_manager::{patch_options, post_options},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sync {
+pub enum Freshness {
     Listing,
     Current,
     /// The kind's CRD isn't installed, so there are no objects.
@@ -34,7 +37,7 @@ pub struct Mirror<T> {
     target: Target,
     watcher: Client,
     started: Once,
-    pub sync: watch::Sender<Sync>,
+    pub freshness: watch::Sender<Freshness>,
 }
 
 impl<T> Deref for Mirror<T> {
@@ -58,7 +61,7 @@ impl<T: Cached> Mirror<T> {
             resource,
             watcher: watcher.clone(),
             started: Once::new(),
-            sync: watch::Sender::new(Sync::Listing),
+            freshness: watch::Sender::new(Freshness::Listing),
         }
     }
 
@@ -74,17 +77,18 @@ impl<T: Cached> Mirror<T> {
     pub async fn start(&self) {
         self.started.call_once(|| {
             let mut events = trainyard_platform::watch::watch(self.watcher.clone(), self.target.clone());
-            let (store, sync, kind) = (self.store(), self.sync.clone(), self.resource.kind.clone());
+            let (store, freshness, kind) = (self.store(), self.freshness.clone(), self.resource.kind.clone());
             tokio::spawn(async move {
                 while let Some(event) = events.next().await {
                     let Some(state) = apply(&store, event) else { continue };
-                    if sync.send_if_modified(|old| std::mem::replace(old, state) != state) && state == Sync::NotServed {
+                    let has_changed = freshness.send_if_modified(|old| std::mem::replace(old, state) != state);
+                    if has_changed && state == Freshness::NotServed {
                         tracing::warn!("the {kind} CRD is not installed; jobs that need it wait until it is");
                     }
                 }
             });
         });
-        let _ = self.sync.subscribe().wait_for(|sync| *sync != Sync::Listing).await;
+        let _ = self.freshness.subscribe().wait_for(|state| *state != Freshness::Listing).await;
     }
 
     /// Reads it from the API server, in full.
@@ -98,20 +102,25 @@ impl<T: Cached> Mirror<T> {
 
     /// An object that exists already is [`Error::Stale`].
     pub async fn create(&self, client: &Client, key: &Key, object: &impl Serialize) -> Result<Arc<T>, Error> {
-        let options = PostParams { field_manager: Some(CONTROLLER_MANAGER.into()), dry_run: false };
-        let request = self.request(key).create(&options, serde_json::to_vec(object).map_err(Error::internal)?)?;
+        let request =
+            self.request(key).create(&post_options(), serde_json::to_vec(object).map_err(Error::internal)?)?;
         self.absorb(&client.request_text(request).await?)
     }
 
     /// A missing object is [`Error::Stale`], as is a failed precondition.
     pub async fn patch(&self, client: &Client, key: &Key, patch: Patch<Value>) -> Result<Arc<T>, Error> {
-        let request = self.request(key).patch(&key.name, &as_controller(), &patch)?;
-        self.absorb(&unless_missing(client.request_text(request).await)?.ok_or(Error::Stale)?)
+        self.absorb(&self.patch_whole(client, key, patch).await?)
     }
 
-    pub async fn patch_status(&self, client: &Client, key: &Key, patch: Value) -> Result<Arc<T>, Error> {
+    /// Returns the object in full, and leaves it to the caller to [`absorb`](Self::absorb) it.
+    pub async fn patch_whole(&self, client: &Client, key: &Key, patch: Patch<Value>) -> Result<String, Error> {
+        let request = self.request(key).patch(&key.name, &patch_options(), &patch)?;
+        unless_missing(client.request_text(request).await)?.ok_or(Error::Stale)
+    }
+
+    pub async fn patch_status(&self, client: &Client, key: &Key, patch: &Value) -> Result<Arc<T>, Error> {
         let request =
-            self.request(key).patch_subresource("status", &key.name, &as_controller(), &Patch::Merge(patch))?;
+            self.request(key).patch_subresource("status", &key.name, &patch_options(), &Patch::Merge(patch))?;
         self.absorb(&unless_missing(client.request_text(request).await)?.ok_or(Error::Stale)?)
     }
 
@@ -128,7 +137,8 @@ impl<T: Cached> Mirror<T> {
         request(&self.resource, key)
     }
 
-    fn absorb(&self, json: &str) -> Result<Arc<T>, Error> {
+    /// Stores the answer to a request, unless the cache has something newer.
+    pub fn absorb(&self, json: &str) -> Result<Arc<T>, Error> {
         #[derive(Deserialize)]
         struct Object {
             metadata: Identity,
@@ -155,15 +165,15 @@ pub async fn delete(
     }
 }
 
-fn apply<T: Cached>(store: &Store<T>, event: Event<T>) -> Option<Sync> {
+fn apply<T: Cached>(store: &Store<T>, event: Event<T>) -> Option<Freshness> {
     match event {
         Event::Listing => store.begin_list(),
-        Event::Applied(identity, object) => store.watched(&identity, Some(object)),
-        Event::Undecodable(identity, _) | Event::Deleted(identity) => store.watched(&identity, None),
-        Event::Failed { not_served } => return not_served.then_some(Sync::NotServed),
+        Event::Applied(identity, object) => store.delivered(&identity, Some(object)),
+        Event::Undecodable(identity, _) | Event::Deleted(identity) => store.delivered(&identity, None),
+        Event::Failed { not_served } => return not_served.then_some(Freshness::NotServed),
         Event::Listed => {
             store.end_list();
-            return Some(Sync::Current);
+            return Some(Freshness::Current);
         }
     }
     None
@@ -171,10 +181,6 @@ fn apply<T: Cached>(store: &Store<T>, event: Event<T>) -> Option<Sync> {
 
 fn request(resource: &ApiResource, key: &Key) -> Request {
     Request::new(DynamicObject::url_path(resource, Some(&*key.namespace).filter(|name| !name.is_empty())))
-}
-
-fn as_controller() -> PatchParams {
-    PatchParams { field_manager: Some(CONTROLLER_MANAGER.into()), ..PatchParams::default() }
 }
 
 fn unless_missing(answer: kube::Result<String>) -> Result<Option<String>, Error> {

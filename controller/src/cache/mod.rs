@@ -1,80 +1,46 @@
 //! Everything that a reconcile reads, kept current by watches and pruned to the fields that it needs.
 
-mod companion;
-mod job;
 mod mirror;
-mod runtime;
+mod retention;
 mod store;
 mod triggers;
+mod usage;
 
 use std::{sync::Arc, time::Duration};
 
-use k8s_openapi::{
-    api::{coordination::v1 as coordination, core::v1 as core},
-    jiff::Timestamp,
-};
+use k8s_openapi::api::{coordination::v1 as coordination, core::v1 as core};
 use kube::{Client, Resource, api::ApiResource};
 use parking_lot::Mutex;
 use trainyard_platform::watch::Target;
 use trainyard_shared::{
-    api::{self, ClusterTrainingRuntime, TrainJob, TrainingRuntime},
-    health::{
-        JobSet, Pod, Warning,
-        stall::{Coverage, Heartbeat},
-    },
+    api::{ClusterTrainingRuntime, JobSet, TrainJob, TrainingRuntime},
+    health::{JobSetSummary, Pod, Warning},
+    life::{GatewayLease, Job, Reception, StoredCompanion, StoredRuntime},
     names::label,
+    object::Key,
     render::CompanionKind,
 };
 
+use self::triggers::Triggers;
 pub use self::{
-    companion::StoredCompanion,
-    job::{Job, runtime_key},
-    mirror::{Mirror, Sync, delete},
-    runtime::{StoredRuntime, Usage},
+    mirror::{Freshness, Mirror, delete},
+    usage::Usage,
 };
-use self::{store::Cached, triggers::Triggers};
-use crate::{
-    key::Key,
-    queue::{Priority, Queue},
-};
+use crate::queue::{Priority, Queue};
 
 pub struct Cache {
     pub jobs: Mirror<Job>,
-    pub jobsets: Mirror<JobSet>,
-    pub heartbeats: Mirror<Heartbeat>,
+    pub jobsets: Mirror<JobSetSummary>,
+    pub leases: Mirror<GatewayLease>,
+    /// A standby follows the gateways too, so that it knows the dead ones when it begins to lead.
+    pub reception: Arc<Mutex<Reception>>,
     pods: Mirror<Pod>,
     warnings: Mirror<Warning>,
     namespaced_runtimes: Mirror<StoredRuntime>,
     cluster_runtimes: Mirror<StoredRuntime>,
     companions: [Mirror<StoredCompanion>; CompanionKind::ALL.len()],
-    /// When a gateway last may have lost reports.
-    last_loss: Arc<Mutex<Timestamp>>,
     triggers: Triggers,
 }
-
-impl Cached for JobSet {
-    fn remains(self: &Arc<Self>) -> Option<Arc<Self>> {
-        Some(self.clone())
-    }
-}
-
-impl Cached for Pod {
-    fn remains(self: &Arc<Self>) -> Option<Arc<Self>> {
-        Pod::remains(self).map(Arc::new)
-    }
-
-    fn succeed(&mut self, earlier: &Self) {
-        self.remember(earlier);
-    }
-}
-
-impl Cached for Warning {
-    fn is_kept(&self) -> bool {
-        self.matters()
-    }
-}
-
-impl Cached for Heartbeat {}
 
 impl Cache {
     pub fn new(client: &Client, namespace: &str, jobs: &Arc<Queue>, runtimes: &Arc<Queue>) -> Arc<Self> {
@@ -82,20 +48,15 @@ impl Cache {
             ApiResource::erase::<K>(&())
         }
         let on = Triggers { jobs: jobs.clone(), runtimes: runtimes.clone(), usage: Arc::default() };
-        let last_loss = Arc::<Mutex<Timestamp>>::default();
+        let reception = Arc::<Mutex<Reception>>::default();
         let all = std::convert::identity;
         let labelled = |label| move |target: Target| target.labels(label);
         let gateways = |target: Target| target.namespace(namespace).labels(label::GATEWAY_LEASE);
         let warnings = |target: Target| target.fields("type=Warning");
         let jobs = Mirror::new(client, of::<TrainJob>(), all, on.job());
         Arc::new(Self {
-            jobsets: Mirror::new(client, of::<api::JobSet>(), all, on.jobset()),
-            heartbeats: Mirror::new(
-                client,
-                of::<coordination::Lease>(),
-                gateways,
-                Triggers::heartbeat(last_loss.clone()),
-            ),
+            jobsets: Mirror::new(client, of::<JobSet>(), all, on.jobset()),
+            leases: Mirror::new(client, of::<coordination::Lease>(), gateways, Triggers::lease(reception.clone())),
             pods: Mirror::new(client, of::<core::Pod>(), labelled(label::JOBSET_NAME), on.pod()),
             warnings: Mirror::new(client, of::<core::Event>(), warnings, on.warning(jobs.store())),
             namespaced_runtimes: Mirror::new(client, of::<TrainingRuntime>(), all, on.runtime()),
@@ -103,7 +64,7 @@ impl Cache {
             companions: CompanionKind::ALL
                 .map(|kind| Mirror::new(client, kind.resource(), labelled(label::JOB), on.companion())),
             jobs,
-            last_loss,
+            reception,
             triggers: on,
         })
     }
@@ -113,7 +74,7 @@ impl Cache {
         tokio::join!(
             self.jobs.start(),
             self.jobsets.start(),
-            self.heartbeats.start(),
+            self.leases.start(),
             self.pods.start(),
             self.warnings.start(),
             self.namespaced_runtimes.start(),
@@ -158,10 +119,15 @@ impl Cache {
         &self.companions[CompanionKind::ALL.iter().position(|other| *other == kind).unwrap_or(0)]
     }
 
-    /// The job's own JobSet. One that finished counts even if its TTL has deleted it.
-    pub fn jobset_of(&self, job: &Job) -> Option<Arc<JobSet>> {
-        let finished = || self.jobsets.last_known(&job.key).filter(|jobset| jobset.outcome.is_some());
-        self.jobsets.get(&job.key).or_else(finished).filter(|jobset| jobset.owner.as_ref() == Some(&job.uid))
+    /// It may hold some of other jobs, whose names begin with this one's.
+    pub fn companions_of(&self, job: &Key) -> Vec<(CompanionKind, Key, Arc<StoredCompanion>)> {
+        let prefix = job.sibling(&format!("{}-", job.name));
+        let of_kind = |kind| {
+            let mirror = self.companions(kind);
+            let namesake = mirror.get(job).map(|stored| (job.clone(), stored));
+            mirror.live_named_after(&prefix).into_iter().chain(namesake).map(move |(key, stored)| (kind, key, stored))
+        };
+        CompanionKind::ALL.into_iter().flat_map(of_kind).collect()
     }
 
     pub fn pods_of(&self, job: &Key) -> Vec<Arc<Pod>> {
@@ -174,11 +140,5 @@ impl Cache {
             .iter()
             .flat_map(|joint| self.warnings.named_after(&job.sibling(&format!("{}{joint}", job.name)), |_| true))
             .collect()
-    }
-
-    pub fn coverage(&self, now: Timestamp) -> Option<Coverage> {
-        let heartbeats = self.heartbeats.all();
-        let coverage = Coverage::of(heartbeats.iter().map(|(_, heartbeat)| &**heartbeat), now)?;
-        Some(coverage.not_before(*self.last_loss.lock()))
     }
 }

@@ -9,8 +9,7 @@ use parking_lot::RwLock;
 use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 use trainyard_platform::watch::Identity;
-
-use crate::key::Key;
+use trainyard_shared::object::Key;
 
 /// How long a deleted object is remembered.
 const AFTERLIFE: Duration = Duration::from_secs(300);
@@ -43,7 +42,7 @@ struct State<T> {
     /// How many lists have begun.
     listing: u32,
     /// The newest resource version that the watch has delivered.
-    watched: u64,
+    newest_delivered: u64,
 }
 
 struct Entry<T> {
@@ -54,6 +53,13 @@ struct Entry<T> {
     deleted: Option<Instant>,
 }
 
+impl<T> State<T> {
+    fn with_prefix(&self, prefix: &Key) -> impl Iterator<Item = (&Key, &Entry<T>)> {
+        let matches = |key: &Key| key.namespace == prefix.namespace && key.name.starts_with(&*prefix.name);
+        self.entries.range(prefix..).take_while(move |(key, _)| matches(key))
+    }
+}
+
 impl<T> Entry<T> {
     fn live(&self) -> Option<&Arc<T>> {
         self.deleted.is_none().then_some(&self.object)
@@ -62,7 +68,7 @@ impl<T> Entry<T> {
 
 impl<T: Cached> Store<T> {
     pub fn new(on_change: OnChange<T>) -> Self {
-        Self { state: RwLock::new(State { entries: BTreeMap::new(), listing: 0, watched: 0 }), on_change }
+        Self { state: RwLock::new(State { entries: BTreeMap::new(), listing: 0, newest_delivered: 0 }), on_change }
     }
 
     pub fn get(&self, key: &Key) -> Option<Arc<T>> {
@@ -77,9 +83,14 @@ impl<T: Cached> Store<T> {
     /// The last known objects whose names begin with this one's, in its namespace.
     pub fn named_after(&self, prefix: &Key, mut wanted: impl FnMut(&T) -> bool) -> Vec<Arc<T>> {
         let state = self.state.read();
-        let matches = |key: &Key| key.namespace == prefix.namespace && key.name.starts_with(&*prefix.name);
-        let range = state.entries.range(prefix..).take_while(|(key, _)| matches(key));
-        range.filter(|(_, entry)| wanted(&entry.object)).map(|(_, entry)| entry.object.clone()).collect()
+        let found = state.with_prefix(prefix).filter(|(_, entry)| wanted(&entry.object));
+        found.map(|(_, entry)| entry.object.clone()).collect()
+    }
+
+    /// The same, without those that are deleted.
+    pub fn live_named_after(&self, prefix: &Key) -> Vec<(Key, Arc<T>)> {
+        let state = self.state.read();
+        state.with_prefix(prefix).filter_map(|(key, entry)| Some((key.clone(), entry.live()?.clone()))).collect()
     }
 
     pub fn all(&self) -> Vec<(Key, Arc<T>)> {
@@ -89,7 +100,7 @@ impl<T: Cached> Store<T> {
 
     pub fn begin_list(&self) {
         let mut state = self.state.write();
-        (state.listing, state.watched) = (state.listing.wrapping_add(1), 0);
+        (state.listing, state.newest_delivered) = (state.listing.wrapping_add(1), 0);
     }
 
     pub fn end_list(&self) {
@@ -101,10 +112,10 @@ impl<T: Cached> Store<T> {
     }
 
     /// Takes an event of the watch. `None` is a deletion.
-    pub fn watched(&self, identity: &Identity, object: Option<T>) {
+    pub fn delivered(&self, identity: &Identity, object: Option<T>) {
         let (key, version) = (Key::new(&identity.namespace, &identity.name), version(identity));
         let mut state = self.state.write();
-        state.watched = state.watched.max(version);
+        state.newest_delivered = state.newest_delivered.max(version);
         // Only within one listing: after a restore of etcd, versions go back.
         if state.entries.get(&key).is_some_and(|entry| entry.listing == state.listing && entry.version > version) {
             return;
@@ -119,7 +130,8 @@ impl<T: Cached> Store<T> {
     pub fn answered(&self, identity: &Identity, object: T) -> Arc<T> {
         let (key, version) = (Key::new(&identity.namespace, &identity.name), version(identity));
         let mut state = self.state.write();
-        let is_news = version > state.watched && state.entries.get(&key).is_none_or(|entry| entry.version < version);
+        let is_news =
+            version > state.newest_delivered && state.entries.get(&key).is_none_or(|entry| entry.version < version);
         if is_news && object.is_kept() { self.insert(&mut state, key, identity, object) } else { Arc::new(object) }
     }
 
@@ -176,16 +188,16 @@ mod tests {
     async fn a_lagging_watch_does_not_undo_our_write() {
         let (store, key) = store();
         store.answered(&at(7), 7);
-        store.watched(&at(5), Some(5));
-        store.watched(&at(6), None);
+        store.delivered(&at(5), Some(5));
+        store.delivered(&at(6), None);
         assert_eq!(store.get(&key), Some(7.into()));
     }
 
     #[tokio::test(start_paused = true)]
     async fn a_late_answer_does_not_revive_a_deleted_object() {
         let (store, key) = store();
-        store.watched(&at(7), Some(7));
-        store.watched(&at(8), None);
+        store.delivered(&at(7), Some(7));
+        store.delivered(&at(8), None);
         store.answered(&at(7), 7);
         assert_eq!(store.get(&key), None);
     }
@@ -193,9 +205,9 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn a_new_list_wins_even_with_older_versions_and_drops_what_it_lacks() {
         let (store, key) = store();
-        store.watched(&at(7), Some(7));
+        store.delivered(&at(7), Some(7));
         store.begin_list();
-        store.watched(&at(3), Some(99));
+        store.delivered(&at(3), Some(99));
         store.end_list();
         assert_eq!(store.get(&key), Some(99.into()));
         store.begin_list();

@@ -2,16 +2,20 @@
 
 use std::{sync::Arc, time::Duration};
 
-use k8s_openapi::jiff::Timestamp;
 use parking_lot::Mutex;
-use trainyard_shared::health::{JobSet, Pod, Warning, stall::Heartbeat};
+use trainyard_shared::{
+    health::{JobSetSummary, Pod, Warning},
+    life::{GatewayLease, Job, Reception, StoredCompanion, StoredRuntime},
+};
 
 use super::{
-    Job, StoredCompanion, StoredRuntime,
-    runtime::Usage,
     store::{OnChange, Store},
+    usage::Usage,
 };
-use crate::queue::{Priority, Queue};
+use crate::{
+    clock,
+    queue::{Priority, Queue},
+};
 
 /// Pods change in crowds. Looking once they have settled saves writes, and shows which failure came first.
 const SETTLE: Duration = Duration::from_millis(500);
@@ -32,12 +36,11 @@ impl Triggers {
                 let taken = after.filter(|runtime| usage.add(runtime, key));
                 freed.into_iter().chain(taken).for_each(|runtime| runtimes.add(runtime, Priority::Routine));
             }
-            let last_report = |job: &Job| Some(job.status.trainer_status.as_ref()?.observed_time.as_ref()?.0);
             match (old, new) {
                 (Some(old), Some(new)) if (&old.uid, old.generation) == (&new.uid, new.generation) => {
                     if (old.deleting, old.options) != (new.deleting, new.options) || !old.shows(&new.status) {
                         jobs.add(key, Priority::Routine);
-                    } else if new.options.stall_timeout.is_some() && last_report(old) != last_report(new) {
+                    } else if new.options.stall_timeout.is_some() && old.last_report() != new.last_report() {
                         jobs.add_after(key, SETTLE);
                     }
                 }
@@ -59,7 +62,7 @@ impl Triggers {
         })
     }
 
-    pub fn jobset(&self) -> OnChange<JobSet> {
+    pub fn jobset(&self) -> OnChange<JobSetSummary> {
         let jobs = self.jobs.clone();
         Box::new(move |key, old, new| match (old, new) {
             (None, Some(new)) if new.counts.is_empty() && new.outcome.is_none() => jobs.add(key, Priority::Deferred),
@@ -98,15 +101,8 @@ impl Triggers {
         })
     }
 
-    /// A gateway that didn't flush may have lost reports, which must be remembered when its Lease is gone.
-    pub fn heartbeat(last_loss: Arc<Mutex<Timestamp>>) -> OnChange<Heartbeat> {
-        Box::new(move |_, old, new| {
-            let now = Timestamp::now();
-            let Some(old) = old.filter(|old| !old.flushed) else { return };
-            if new.is_none_or(|new| new.serving_since != old.serving_since) {
-                let mut last_loss = last_loss.lock();
-                *last_loss = if new.is_some() { now } else { old.lapses.min(now).max(*last_loss) };
-            }
-        })
+    /// A Lease makes no job due: those that wait for the gateways have asked to be woken.
+    pub fn lease(reception: Arc<Mutex<Reception>>) -> OnChange<GatewayLease> {
+        Box::new(move |key, _, new| reception.lock().lease_changed(&key.name, new, clock::steady()))
     }
 }

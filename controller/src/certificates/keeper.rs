@@ -18,7 +18,7 @@ use k8s_openapi::{
 };
 use kube::{
     Api, Client, ResourceExt,
-    api::{ApiResource, DynamicObject, ObjectMeta, Patch, PatchParams, PostParams},
+    api::{ApiResource, DynamicObject, ObjectMeta, Patch},
 };
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::json;
@@ -26,7 +26,8 @@ use trainyard_platform::{
     Condition, Process,
     watch::{Event, Target, watch},
 };
-use trainyard_shared::names::CONTROLLER_MANAGER;
+
+use crate::field_manager;
 
 use super::{
     CA_CERTIFICATE, CA_KEY, LEAF_CERTIFICATE, LEAF_KEY, Publisher, entry,
@@ -173,7 +174,7 @@ impl Keeper {
         for (key, value) in entries.into_iter().chain(ca_key.map(|key| (CA_KEY, key.as_bytes()))) {
             data.insert(key.into(), ByteString(value.into()));
         }
-        let params = PostParams { field_manager: Some(CONTROLLER_MANAGER.into()), ..PostParams::default() };
+        let params = field_manager::post_options();
         match stored {
             Some(stored) if stored == wanted => return Ok(()),
             Some(_) => self.secrets.replace(name, &params, &wanted).await,
@@ -202,7 +203,7 @@ impl Keeper {
         operations
             .push(json!({ "op": "add", "path": "/metadata/resourceVersion", "value": object.resource_version() }));
         let patch = Patch::<()>::Json(serde_json::from_value(operations.into())?);
-        let params = PatchParams { field_manager: Some(CONTROLLER_MANAGER.into()), ..PatchParams::default() };
+        let params = field_manager::patch_options();
         api.patch(&name, &params, &patch).await.with_context(|| name.clone())?;
         tracing::info!(configuration = name, "set the caBundle");
         Ok(())

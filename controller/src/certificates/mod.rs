@@ -17,6 +17,7 @@ use trainyard_platform::{
     Condition, Process,
     watch::{Event, Target},
 };
+use trainyard_shared::life::Authority;
 
 use self::keeper::Keeper;
 use crate::election::Leadership;
@@ -25,14 +26,6 @@ const CA_CERTIFICATE: &str = "ca.crt";
 const CA_KEY: &str = "ca.key";
 const LEAF_CERTIFICATE: &str = "tls.crt";
 const LEAF_KEY: &str = "tls.key";
-
-/// The CA by which training pods verify the gateway.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Authority {
-    pub pem: String,
-    /// When this process first saw it.
-    pub since: SystemTime,
-}
 
 /// Gives the process its serving certificate, now and at each renewal, and follows the CA in the webhook Secret.
 pub fn start(

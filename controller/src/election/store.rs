@@ -2,9 +2,10 @@
 
 use futures::{StreamExt, stream::BoxStream};
 use k8s_openapi::api::coordination::v1::Lease;
-use kube::{Api, Client, api::PostParams};
+use kube::{Api, Client};
 use trainyard_platform::watch::{Event, Target, watch};
-use trainyard_shared::names::CONTROLLER_MANAGER;
+
+use crate::field_manager;
 
 pub trait Store: Send + Sync + 'static {
     fn get(&self) -> impl Future<Output = anyhow::Result<Option<Lease>>> + Send;
@@ -36,7 +37,7 @@ impl Store for ApiStore {
 
     async fn put(&self, mut lease: Lease) -> anyhow::Result<Option<Lease>> {
         lease.metadata.name = Some(self.name.clone());
-        let params = PostParams { field_manager: Some(CONTROLLER_MANAGER.into()), ..PostParams::default() };
+        let params = field_manager::post_options();
         let answer = match lease.metadata.resource_version {
             Some(_) => self.api.replace(&self.name, &params, &lease).await,
             None => self.api.create(&params, &lease).await,

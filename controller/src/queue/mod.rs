@@ -18,24 +18,26 @@ use std::{
 use futures::FutureExt;
 use parking_lot::Mutex;
 use tokio::{sync::Notify, task::JoinSet, time::Instant};
+use trainyard_shared::object::Key;
 
 pub use self::schedule::Priority;
 use self::{metrics::Metrics, schedule::Schedule};
-use crate::{election::Leadership, error::Error, key::Key};
+use crate::{election::Leadership, error::Error};
 
 pub trait Reconcile: Send + Sync + 'static {
-    fn reconcile(&self, key: &Key, wake: &mut Wake) -> impl Future<Output = Result<(), Error>> + Send;
+    fn reconcile(&self, key: &Key, wake: &mut Wake) -> impl Future<Output = Result<Outcome, Error>> + Send;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Settled,
+    /// Nothing went wrong here, but the object isn't as it should be yet. It is retried after a backoff, as errors are.
+    Unsettled,
 }
 
 /// When an object is due again without any change. It holds even if the reconcile then fails.
 #[derive(Default)]
-pub struct Wake(Option<Duration>);
-
-impl Wake {
-    pub fn within(&mut self, delay: Duration) {
-        self.0 = Some(self.0.map_or(delay, |earlier| earlier.min(delay)));
-    }
-}
+pub struct Wake(pub Option<Duration>);
 
 pub struct Queue {
     schedule: Arc<Mutex<Schedule>>,
@@ -122,25 +124,26 @@ impl Queue {
                 self.metrics.panics.inc();
                 Err(Error::Internal("the reconcile panicked".into()))
             });
-            self.schedule.lock().finish(&key, outcome.is_err(), wake.0);
+            let is_retried = !matches!(outcome, Ok(Outcome::Settled));
+            self.schedule.lock().finish(&key, is_retried, wake.0);
+            self.metrics.retries.inc_by(is_retried.into());
             self.record(&key, &outcome, &wake, started.elapsed());
             // A long run of reconciles that make no request would keep the watches from this thread.
             tokio::task::coop::consume_budget().await;
         }
     }
 
-    fn record(&self, key: &Key, outcome: &Result<(), Error>, wake: &Wake, took: Duration) {
+    fn record(&self, key: &Key, outcome: &Result<Outcome, Error>, wake: &Wake, took: Duration) {
         let result = match outcome {
-            Ok(()) if wake.0.is_some() => "requeue_after",
-            Ok(()) => "success",
-            Err(Error::Stale | Error::Blocked(_)) => "requeue",
+            Ok(Outcome::Settled) if wake.0.is_some() => "requeue_after",
+            Ok(Outcome::Settled) => "success",
+            Ok(Outcome::Unsettled) | Err(Error::Stale) => "requeue",
             Err(error) => {
                 tracing::warn!(object = %key, %error, "the reconcile failed; retrying");
                 self.metrics.errors.inc();
                 "error"
             }
         };
-        self.metrics.retries.inc_by(outcome.is_err().into());
         self.metrics.results.with_label_values(&[result]).inc();
         self.metrics.reconcile_time.observe(took.as_secs_f64());
         self.metrics.work_time.observe(took.as_secs_f64());

@@ -6,8 +6,7 @@ use std::{
 };
 
 use tokio::time::Instant;
-
-use crate::key::Key;
+use trainyard_shared::object::Key;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(10);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(30);

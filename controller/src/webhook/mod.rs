@@ -9,14 +9,13 @@ use actix_web::{HttpResponse, web};
 use kube::Client;
 use prometheus::{HistogramVec, IntCounterVec, opts};
 use trainyard_platform::{Process, server::read_body};
-use trainyard_shared::{admission, findings::Findings, render::Settings};
+use trainyard_shared::{admission, findings::Findings, life::status_endpoint, render::Settings};
 
 use self::review::{Answer, Request};
 use crate::{
     cache::Cache,
     error::Error,
     queue::metrics::{registered, seconds},
-    reconcile::endpoint,
 };
 
 /// A review holds an object twice, and the API server takes objects of up to 3 MiB.
@@ -47,7 +46,7 @@ pub struct Webhooks {
 impl Webhooks {
     pub fn new(process: &Process, cache: Arc<Cache>, client: Client) -> prometheus::Result<Arc<Self>> {
         // No rule depends on the CA.
-        let status = endpoint(&process.config, &process.namespace, String::new());
+        let status = status_endpoint(&process.config, &process.namespace, String::new());
         let settings = Settings { status: process.config.feature_gates.train_job_status.then_some(status) };
         let requests = opts!("controller_runtime_webhook_requests_total", "Admission requests, by HTTP status code.");
         let latency = opts!("controller_runtime_webhook_latency_seconds", "How long admission requests take.");
@@ -75,8 +74,8 @@ impl Webhooks {
             None => HttpResponse::BadRequest().body("expected an AdmissionReview with a request"),
             Some(request) => match self.review(hook, &request).await {
                 Ok(answer) => HttpResponse::Ok().json(answer.to(&request)),
-                Err(Error::Blocked(cause)) => {
-                    let findings = Findings { errors: vec![cause.message], warnings: Vec::new() };
+                Err(Error::Unreadable(problem)) => {
+                    let findings = Findings { errors: vec![problem], warnings: Vec::new() };
                     HttpResponse::Ok().json(Answer::from(findings).to(&request))
                 }
                 // Not a refusal, so that the webhook's failure policy decides.

@@ -4,10 +4,7 @@
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
-use trainyard_shared::{
-    findings::Findings,
-    health::{Options, Reason},
-};
+use trainyard_shared::{findings::Findings, health::Options};
 
 use crate::error::Error;
 
@@ -49,7 +46,7 @@ impl Request {
         decode(&self.object).map_err(|error| {
             let (json, mut track) = (self.object.clone(), serde_path_to_error::Track::new());
             let _ = T::deserialize(serde_path_to_error::Deserializer::new(json, &mut track));
-            Error::blocked(Reason::InvalidSpec, format!("{}: {error}", track.path()))
+            Error::unreadable(format!("{}: {error}", track.path()))
         })
     }
 

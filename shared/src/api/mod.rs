@@ -4,8 +4,9 @@
 
 mod job;
 mod jobset;
-pub(crate) mod markers;
+mod markers;
 mod patch;
+mod record;
 mod role;
 mod runtime;
 mod status;
@@ -13,6 +14,7 @@ mod status;
 pub use job::*;
 pub use jobset::*;
 pub use patch::*;
+pub use record::*;
 pub use role::Role;
 pub use runtime::*;
 pub use status::*;

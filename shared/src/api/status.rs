@@ -2,10 +2,11 @@ use std::fmt;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, MicroTime, Time};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
 use serde_with::skip_serializing_none;
 
-use crate::crd::markers::{keyed_by, rule};
+use super::markers::{keyed_by, rule};
+use super::{Attempt, FirstFailure, Silence, Waiting};
 
 /// The values of a condition's `type`.
 pub mod condition {
@@ -31,11 +32,12 @@ pub struct TrainJobStatus {
     /// The last progress report that was stored.
     pub trainer_status: Option<TrainerStatus>,
     /// The job's state in one word.
+    #[serde(default, deserialize_with = "if_understood")]
     pub phase: Option<Phase>,
     /// The cause of that state in one word.
     #[schemars(length(max = 1024))]
     pub reason: Option<String>,
-    /// What the job waits for, or which pod failed first and how.
+    /// What the job waits for, or which pod failed first and how. It is for people: programs read the other fields.
     #[schemars(length(max = 4096))]
     pub message: Option<String>,
     /// When the job was first allowed to run.
@@ -45,6 +47,24 @@ pub struct TrainJobStatus {
     /// How often it was restarted after a stall.
     #[schemars(range(min = 0))]
     pub restarts: Option<i32>,
+    /// The first failure of the job's present trouble.
+    #[serde(default, deserialize_with = "if_understood")]
+    pub failure: Option<Box<FirstFailure>>,
+    /// The first attempt and the latest nine, oldest first. Kubernetes' own retries of a pod are within an attempt.
+    #[serde(default, deserialize_with = "if_understood", skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 10))]
+    pub attempts: Vec<Attempt>,
+    /// What keeps the job's pods from running.
+    #[serde(default, deserialize_with = "if_understood")]
+    pub waiting: Option<Box<Waiting>>,
+    /// For a job with a stall timeout: what the next leading controller must know about its reports.
+    #[serde(default, deserialize_with = "if_understood")]
+    pub silence: Option<Box<Silence>>,
+}
+
+/// Reads a value from a later release as absent, because an error would hide the whole job.
+fn if_understood<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(field: D) -> Result<T, D::Error> {
+    Ok(serde_json::from_value(serde_json::Value::deserialize(field)?).unwrap_or_default())
 }
 
 impl TrainJobStatus {
@@ -137,7 +157,7 @@ pub struct TrainerStatus {
     pub metrics: Vec<Metric>,
     /// When the trainer made the report, by its own clock.
     pub last_updated_time: Option<Time>,
-    /// When the gateway received it. This orders reports, and measures silence.
+    /// When the gateway received it. This orders reports.
     pub observed_time: Option<MicroTime>,
 }
 

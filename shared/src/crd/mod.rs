@@ -8,7 +8,6 @@ pub use reference::reference;
 use serde_json::{Value, json};
 use structural::schema_of;
 
-pub(crate) use crate::api::markers;
 use crate::api::{RuntimeSpec, TrainJobSpec, TrainJobStatus};
 use crate::names::GROUP;
 

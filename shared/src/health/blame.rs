@@ -1,136 +1,129 @@
 //! Which pod failed first, and how.
 //!
 //! One rank's failure brings the others down within a second or two, containers are restarted in place, and in the
-//! end Kubernetes deletes the pods. So the first failure is recorded in the status, and changes only for better
+//! end Kubernetes deletes the pods. So the first failure is recorded in `status.failure`, and changes only for better
 //! evidence about the same moment.
 
-use k8s_openapi::jiff::{SignedDuration, Timestamp};
+use super::{Cause, Observation, Reason, observation::in_seconds, suspects::Suspect};
+use crate::api::FirstFailure;
 
-use super::{Cause, Failure, Observation, Pod, Reason, jobset::Step, log::Clue, pod::State};
-
-/// A job whose pods have all run this long has recovered, and failures further apart are separate troubles.
-const RECOVERY: SignedDuration = SignedDuration::from_mins(2);
-/// PyTorch waits up to 30 minutes for a rank that is gone.
-const PEER_TIMEOUT: SignedDuration = SignedDuration::from_mins(35);
 const NAMED_TIES: usize = 3;
 
-#[derive(Clone, Copy)]
-struct Suspect<'a> {
-    pod: &'a Pod,
-    step: &'a Step,
-    failure: &'a Failure,
-    clue: Clue,
+#[derive(Clone)]
+pub(super) struct Blame {
+    pub cause: Cause,
+    /// `None` for a failure that was recorded in words alone.
+    pub failure: Option<Box<FirstFailure>>,
 }
 
-impl Suspect<'_> {
-    fn rank(&self) -> (Clue, Timestamp) {
-        (self.clue, self.failure.at)
+impl Blame {
+    fn new(reason: Reason, failure: FirstFailure) -> Self {
+        Self { cause: Cause::new(reason, sentence(&failure)), failure: Some(Box::new(failure)) }
     }
 
-    fn reason(&self) -> Reason {
-        match self.failure.reason {
-            Reason::ContainerFailed if self.step.is_initializer() => Reason::InitializerFailed,
-            Reason::ContainerFailed if self.clue == Clue::LostPeer => Reason::PeerLost,
-            reason => reason,
-        }
+    /// Whether it is about this very failure. An eviction first shows as a killed container, at another time.
+    fn is_about(&self, suspect: &Suspect) -> bool {
+        let Some(recorded) = &self.failure else { return false };
+        let is_same_time = recorded.time == Some(in_seconds(suspect.failure.at));
+        recorded.pod.as_ref() == Some(&suspect.pod.name) && (is_same_time || suspect.failure.reason == Reason::Evicted)
     }
 
-    /// Whether a recorded cause is about this very failure. An eviction first shows as a killed container.
-    fn is_told_in(&self, cause: &Cause) -> bool {
-        cause.message.starts_with(&format!("Pod {} ", self.pod.name))
-            && (cause.message.contains(&self.failure.at.to_string()) || self.failure.reason == Reason::Evicted)
+    fn says_more_than(&self, other: &Self) -> bool {
+        self.cause.message.len() > other.cause.message.len()
+    }
+
+    fn explains(&self, other: &Self) -> bool {
+        other.cause.reason == Reason::PeerLost && self.cause.reason != Reason::PeerLost
     }
 }
 
 impl Observation<'_> {
-    /// The pods whose logs could change the diagnosis, those that failed earliest first.
-    pub fn logs_wanted(&self) -> Vec<&Pod> {
-        let hidden = self.suspects().into_iter().filter(|suspect| suspect.failure.needs_log());
-        hidden.map(|suspect| suspect.pod).collect()
-    }
-
-    /// When the recorded failure will be forgotten, if the pods keep running.
-    pub fn recovers_at(&self) -> Option<Timestamp> {
-        self.training_since()?.checked_add(RECOVERY).ok()
-    }
-
-    pub(super) fn first_failure(&self) -> Option<Cause> {
+    pub(super) fn first_failure(&self) -> Option<Blame> {
         let suspects = self.suspects();
-        let recorded = self.recorded().filter(|cause| self.still_stands(cause));
-        let Some(first) = suspects.first() else { return recorded };
-        let found = self.describe(first, &suspects[1..]);
-        let Some(recorded) = recorded else { return Some(found) };
-        let is_better = match self.failures().find(|suspect| suspect.is_told_in(&recorded)) {
-            Some(told) if told.rank() == first.rank() => {
-                found.message.len() > recorded.message.len() || told.reason() != recorded.reason
-            }
-            Some(told) => first.rank() < told.rank(),
-            None => recorded.reason == Reason::PeerLost && found.reason != Reason::PeerLost,
-        };
-        Some(if is_better { found } else { recorded })
+        let recorded = self.recorded_blame().filter(|blame| self.still_stands(blame));
+        let Some((first, others)) = suspects.split_first() else { return recorded };
+        let found = self.blame(first, others);
+        match recorded {
+            Some(recorded) if !self.is_better(&found, first, &recorded) => Some(recorded),
+            _ => Some(found),
+        }
     }
 
-    fn has_ended(&self) -> bool {
-        self.before.outcome().is_some() || self.jobset.is_some_and(|jobset| jobset.outcome.is_some())
+    pub(super) fn recorded_blame(&self) -> Option<Blame> {
+        let reason = self.recorded_reason().filter(|reason| reason.is_pod_failure())?;
+        // A controller that doesn't know `status.failure` leaves an outdated one in place.
+        match self.before.failure.as_deref().filter(|failure| failure.reason == self.before.reason) {
+            Some(failure) => Some(Blame::new(reason, failure.clone())),
+            None => Some(Blame { cause: self.as_stored()?, failure: None }),
+        }
     }
 
-    fn has_recovered(&self) -> bool {
-        !self.has_ended() && self.recovers_at().is_some_and(|time| time <= self.now)
+    fn still_stands(&self, recorded: &Blame) -> bool {
+        let is_made_good = recorded.cause.reason == Reason::InitializerFailed && self.has_downloaded();
+        !is_made_good && !self.has_recovered()
     }
 
-    fn still_stands(&self, recorded: &Cause) -> bool {
-        let downloaded = self.jobset.is_some_and(|jobset| {
+    fn has_downloaded(&self) -> bool {
+        self.jobset.is_some_and(|jobset| {
             jobset.steps.iter().filter(|step| step.is_initializer()).all(|step| jobset.has_succeeded(step))
-        });
-        let made_good = recorded.reason == Reason::InitializerFailed && downloaded;
-        recorded.reason.is_pod_failure() && !made_good && !self.has_recovered()
-    }
-
-    fn failures(&self) -> impl Iterator<Item = Suspect<'_>> {
-        let began = self.run_began();
-        let steps = self.jobset.iter().flat_map(|jobset| &jobset.steps);
-        let has_peers = steps.filter(|step| !step.is_initializer()).map(|step| step.pods.min(2)).sum::<usize>() > 1;
-        self.attempt().filter_map(move |(pod, step)| {
-            let failure = pod.own_failure().filter(|failure| failure.at >= began)?;
-            // A download, or a job of one pod, loses connections to servers and not to peers.
-            let alone = step.is_initializer() || !has_peers;
-            let clue = if alone && failure.clue == Clue::LostPeer { Clue::OwnError } else { failure.clue };
-            (!self.jobset?.has_succeeded(step)).then_some(Suspect { pod, step, failure, clue })
         })
     }
 
-    /// The failures of the job's present trouble, the likeliest cause first.
-    fn suspects(&self) -> Vec<Suspect<'_>> {
-        let mut suspects: Vec<_> = self.failures().collect();
-        let Some(latest) = suspects.iter().map(|suspect| suspect.failure.at).max() else { return suspects };
-        let is_present = self.has_ended()
-            || self.now.duration_since(latest) < RECOVERY
-            || self.recorded().is_some_and(|cause| cause.reason.is_pod_failure())
-            || suspects.iter().any(|suspect| suspect.pod.state == State::Crashed);
-        if !is_present || self.has_recovered() {
-            return Vec::new();
+    fn is_better(&self, found: &Blame, first: &Suspect, recorded: &Blame) -> bool {
+        match self.failures().find(|suspect| recorded.is_about(suspect)) {
+            Some(blamed) if blamed.precedence() == first.precedence() => {
+                found.says_more_than(recorded) || blamed.reason() != recorded.cause.reason
+            }
+            Some(blamed) => first.precedence() < blamed.precedence(),
+            None => found.explains(recorded) || self.can_fill_in(found, recorded),
         }
-        let own = suspects.iter().filter(|suspect| suspect.clue == Clue::OwnError).map(|suspect| suspect.failure.at);
-        let origin = own.max().filter(|at| latest.duration_since(*at) < PEER_TIMEOUT).unwrap_or(latest);
-        suspects.retain(|suspect| origin.duration_since(suspect.failure.at) < RECOVERY);
-        suspects.sort_by_key(|suspect| (suspect.rank(), suspect.pod.index, &suspect.pod.name));
-        suspects
     }
 
-    fn describe(&self, first: &Suspect, others: &[Suspect]) -> Cause {
-        let Failure { at, how, error, .. } = first.failure;
-        let rank = first.pod.index.filter(|_| first.step.pods > 1).map(|index| format!(" (node rank {index})"));
-        let mut message = format!("Pod {}{} failed first, at {at}: {how}", first.pod.name, rank.unwrap_or_default());
-        if self.quote_logs && !error.is_empty() {
-            message += &format!(": {error}");
-        }
-        let ties = others.iter().filter(|other| other.rank() == first.rank()).map(|other| other.pod.name.as_str());
-        let ties: Vec<_> = ties.take(NAMED_TIES + 1).collect();
-        if !ties.is_empty() {
-            let more = if ties.len() > NAMED_TIES { " and more" } else { "" };
-            let named = ties[..ties.len().min(NAMED_TIES)].join(", ");
-            message += &format!(" (also failed in that second: {named}{more})");
-        }
-        Cause::new(first.reason(), message)
+    /// Whether the pods still show the failure that was recorded in words alone.
+    fn can_fill_in(&self, found: &Blame, recorded: &Blame) -> bool {
+        let shows_first_round = || self.failures().all(|suspect| !suspect.failure.is_repeat);
+        recorded.failure.is_none() && found.cause.reason == recorded.cause.reason && shows_first_round()
     }
+
+    fn blame(&self, first: &Suspect, others: &[Suspect]) -> Blame {
+        let (pod, failure) = (first.pod, first.failure);
+        let unless_empty = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
+        let ties = others.iter().filter(|other| other.precedence() == first.precedence());
+        let record = FirstFailure {
+            reason: Some(first.reason().to_string()),
+            pod: Some(pod.name.clone()),
+            node: pod.node.as_deref().map(Into::into),
+            container: unless_empty(&failure.container),
+            node_rank: pod.index.filter(|_| first.step.pods > 1),
+            rank: failure.rank().or(pod.index),
+            exit_code: failure.exit_code,
+            time: Some(in_seconds(failure.at)),
+            summary: Some(failure.how.clone()),
+            error: unless_empty(&failure.error).filter(|_| self.quote_logs),
+            // One more than are named shows that there are more.
+            also_failed: ties.take(NAMED_TIES + 1).map(|other| other.pod.name.clone()).collect(),
+        };
+        Blame::new(first.reason(), record)
+    }
+}
+
+fn sentence(failure: &FirstFailure) -> String {
+    let mut sentence = format!("Pod {}", failure.pod.as_deref().unwrap_or_default());
+    if let Some(index) = failure.node_rank {
+        sentence += &format!(" (node rank {index})");
+    }
+    sentence += " failed first";
+    if let Some(time) = &failure.time {
+        sentence += &format!(", at {}", time.0);
+    }
+    for part in [&failure.summary, &failure.error].into_iter().flatten() {
+        sentence += &format!(": {part}");
+    }
+    let ties = &failure.also_failed;
+    if !ties.is_empty() {
+        let named = ties[..ties.len().min(NAMED_TIES)].join(", ");
+        let more = if ties.len() > NAMED_TIES { " and more" } else { "" };
+        sentence += &format!(" (also failed in that second: {named}{more})");
+    }
+    sentence
 }

@@ -21,6 +21,9 @@ pub struct Failure {
     /// Whether it looks like an answer to SIGTERM or SIGKILL.
     pub(super) signalled: bool,
     pub container: String,
+    pub(super) exit_code: Option<i32>,
+    /// Whether the container had failed before this.
+    pub(super) is_repeat: bool,
     /// Whether the container's log is that of its previous run by now.
     pub previous: bool,
 }
@@ -29,6 +32,11 @@ impl Failure {
     /// Whether the termination message hides the error, which the log may show.
     pub fn needs_log(&self) -> bool {
         self.clue == Clue::Hidden
+    }
+
+    /// The rank that the error's line names.
+    pub(super) fn rank(&self) -> Option<u32> {
+        log::split_rank(&self.error).0?.parse().ok()
     }
 
     pub fn with_log(&self, log: &str) -> Self {
@@ -50,6 +58,8 @@ impl Failure {
         };
         let failure = Self {
             container: name.clone(),
+            exit_code: Some(code),
+            is_repeat: container.restart_count > i32::from(current.is_none()),
             previous: current.is_none(),
             signalled: reason == Reason::ContainerFailed && matches!(code, 137 | 143),
             ..Self::new(reason, end.finished_at.as_ref()?.0, how)
@@ -64,7 +74,17 @@ impl Failure {
     }
 
     pub(super) fn new(reason: Reason, at: Timestamp, how: String) -> Self {
-        let (error, container) = Default::default();
-        Self { reason, at, how, clue: Clue::OwnError, error, signalled: false, container, previous: false }
+        Self {
+            reason,
+            at,
+            how,
+            clue: Clue::OwnError,
+            error: String::new(),
+            signalled: false,
+            container: String::new(),
+            exit_code: None,
+            is_repeat: false,
+            previous: false,
+        }
     }
 }

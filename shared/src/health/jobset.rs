@@ -7,14 +7,14 @@ use k8s_openapi::{
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 
 use crate::{
-    api::JobCounts,
-    names::annotation,
-    render::{Role, TOKEN_VOLUME},
+    api::{JobCounts, Role},
+    names::{TOKEN_VOLUME, annotation},
+    object::Owned,
 };
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(from = "Stored")]
-pub struct JobSet {
+pub struct JobSetSummary {
     pub uid: String,
     /// The UID of its controller owner.
     pub owner: Option<String>,
@@ -30,7 +30,7 @@ pub struct JobSet {
     /// The fingerprint of the runtime patches that it was built with.
     pub patches: Option<String>,
     pub restart: Option<Box<Restart>>,
-    pub(super) steps: Vec<Step>,
+    pub(super) steps: Vec<StepSummary>,
     /// In the order of its replicated jobs. JobSet's own order is random.
     pub counts: Vec<JobCounts>,
     /// Its Completed or Failed condition.
@@ -38,7 +38,7 @@ pub struct JobSet {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Step {
+pub(super) struct StepSummary {
     pub name: String,
     pub role: Option<Role>,
     pub pods: usize,
@@ -59,31 +59,42 @@ impl Restart {
     }
 }
 
-impl Step {
+impl StepSummary {
     pub fn is_initializer(&self) -> bool {
         self.role.is_some_and(|role| role != Role::Trainer)
     }
 }
 
-impl JobSet {
+impl Owned for JobSetSummary {
+    fn owner(&self) -> Option<&str> {
+        self.owner.as_deref()
+    }
+}
+
+impl JobSetSummary {
+    /// Whether it may have pods that train.
+    pub fn is_let_run(&self) -> bool {
+        !self.suspended && !self.deleting
+    }
+
     pub fn has_active_pods(&self) -> bool {
         self.counts.iter().any(|counts| counts.active > 0)
     }
 
-    pub(super) fn step(&self, name: &str) -> Option<&Step> {
+    pub(super) fn step(&self, name: &str) -> Option<&StepSummary> {
         self.steps.iter().find(|step| step.name == name)
     }
 
-    pub(super) fn count(&self, step: &Step, which: impl Fn(&JobCounts) -> i32) -> i32 {
+    pub(super) fn count(&self, step: &StepSummary, which: impl Fn(&JobCounts) -> i32) -> i32 {
         self.counts.iter().find(|counts| counts.name == step.name).map_or(0, which)
     }
 
-    pub(super) fn has_succeeded(&self, step: &Step) -> bool {
+    pub(super) fn has_succeeded(&self, step: &StepSummary) -> bool {
         self.count(step, |counts| counts.succeeded) > 0 && self.count(step, |counts| counts.active + counts.failed) == 0
     }
 
     /// The trainer. In a runtime that names none, every step but the initializers.
-    pub(super) fn training_steps(&self) -> impl Iterator<Item = &Step> {
+    pub(super) fn training_steps(&self) -> impl Iterator<Item = &StepSummary> {
         let named = self.steps.iter().any(|step| step.role == Some(Role::Trainer));
         self.steps.iter().filter(move |step| step.role == named.then_some(Role::Trainer))
     }
@@ -113,12 +124,13 @@ parts! {
     Status { conditions: Vec<Condition>, replicated_jobs_status: Vec<JobCounts> }
 }
 
-impl From<Stored> for JobSet {
+impl From<Stored> for JobSetSummary {
     fn from(Stored { metadata, spec, status }: Stored) -> Self {
+        let owner = metadata.owner().map(Into::into);
         let mut annotations = metadata.annotations.unwrap_or_default();
         let jobs = || spec.replicated_jobs.iter().map(|replicated| &replicated.template.spec);
         let amount = |count: Option<i32>| usize::try_from(count.unwrap_or(1)).unwrap_or(0);
-        let step = |replicated: &Replicated| Step {
+        let step = |replicated: &Replicated| StepSummary {
             name: replicated.name.clone(),
             role: replicated.template.metadata.labels.as_ref().and_then(Role::of),
             pods: amount(replicated.replicas).saturating_mul(amount(replicated.template.spec.parallelism)),
@@ -126,10 +138,9 @@ impl From<Stored> for JobSet {
         let mut counts = status.replicated_jobs_status;
         counts.sort_by_key(|counts| spec.replicated_jobs.iter().position(|job| job.name == counts.name));
         let is_final = |found: &Condition| found.status == "True" && matches!(&*found.type_, "Completed" | "Failed");
-        let owner = metadata.owner_references.into_iter().flatten().find(|owner| owner.controller == Some(true));
         Self {
             uid: metadata.uid.unwrap_or_default(),
-            owner: owner.map(|owner| owner.uid),
+            owner,
             created: metadata.creation_timestamp.map(|time| time.0).unwrap_or_default(),
             generation: metadata.generation.unwrap_or_default(),
             deleting: metadata.deletion_timestamp.is_some(),

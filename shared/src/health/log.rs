@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::text::{quote, without_escapes};
+use super::text::quote;
+use crate::text;
 
 /// torchrun ends with a long summary of this name, which says that a worker failed but not why.
 const SUMMARY: [&str; 2] = ["ChildFailedError", "Root Cause (first observed failure)"];
@@ -38,7 +39,7 @@ pub enum Clue {
 }
 
 pub(super) fn read(log: &str) -> (Clue, String) {
-    let lines: Vec<String> = log.split(['\n', '\r']).map(without_escapes).collect();
+    let lines: Vec<String> = log.split(['\n', '\r']).map(text::line).collect();
     let lines: Vec<&str> = lines.iter().map(|line| line.trim_end()).filter(|line| !line.is_empty()).collect();
     let is_summary = |line: &str| SUMMARY.iter().any(|mark| line.contains(mark));
 
@@ -71,7 +72,7 @@ fn clue(text: &str) -> Clue {
 }
 
 /// PyTorch starts each line of a worker's traceback with `[rank3]: `.
-fn split_rank(line: &str) -> (Option<&str>, &str) {
+pub(super) fn split_rank(line: &str) -> (Option<&str>, &str) {
     let parts = line.strip_prefix("[rank").and_then(|rest| rest.split_once("]: "));
     parts.map_or((None, line), |(rank, rest)| (Some(rank), rest))
 }

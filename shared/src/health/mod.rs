@@ -1,18 +1,22 @@
 //! Job health: what a job is doing and why, and whether it has stalled.
 //!
-//! [`Pod`], [`JobSet`] and [`Warning`] decode from the Kubernetes objects, and keep only what a diagnosis reads.
+//! [`Pod`], [`JobSetSummary`] and [`Warning`] decode from the Kubernetes objects, and keep only what a diagnosis reads.
 //! [`Observation::status`] turns them into the job's next status.
 
+mod attempts;
 mod blame;
+mod conditions;
 mod failure;
 mod jobset;
 mod log;
 mod observation;
 mod options;
+mod phase;
 mod pod;
 mod reason;
 pub mod stall;
 mod status;
+mod suspects;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -20,7 +24,7 @@ mod waiting;
 
 pub use self::{
     failure::Failure,
-    jobset::{JobSet, Restart},
+    jobset::{JobSetSummary, Restart},
     observation::Observation,
     options::{OnStall, Options},
     pod::Pod,
@@ -28,3 +32,6 @@ pub use self::{
     text::Cause,
     waiting::Warning,
 };
+
+/// Another name for [`JobSetSummary`].
+pub type JobSet = JobSetSummary;

@@ -2,9 +2,13 @@
 
 use std::sync::Arc;
 
-use k8s_openapi::jiff::{SignedDuration, Timestamp};
+use aws_lc_rs::digest::{SHA256, digest};
+use k8s_openapi::{
+    apimachinery::pkg::apis::meta::v1::Time,
+    jiff::{SignedDuration, Timestamp},
+};
 
-use super::{Cause, JobSet, Pod, Warning, jobset::Step, pod::State};
+use super::{Cause, JobSetSummary, Pod, Reason, Warning, jobset::StepSummary, pod::State};
 use crate::api::{TrainJobStatus, condition};
 
 pub struct Observation<'a> {
@@ -16,7 +20,7 @@ pub struct Observation<'a> {
     pub suspended: bool,
     pub deadline_seconds: Option<i64>,
     /// The job's own JobSet. One that finished and was then deleted counts.
-    pub jobset: Option<&'a JobSet>,
+    pub jobset: Option<&'a JobSetSummary>,
     /// The pods with the JobSet's name in their label, and those that failed and were deleted just now.
     pub pods: Vec<Arc<Pod>>,
     pub warnings: Vec<Arc<Warning>>,
@@ -59,12 +63,29 @@ impl<'a> Observation<'a> {
         resumed.max(self.jobset.map(|jobset| jobset.created)).unwrap_or(self.created)
     }
 
-    pub(super) fn recorded(&self) -> Option<Cause> {
-        Cause::recorded(self.before)
+    /// `None` also for a reason from a later release.
+    pub(crate) fn recorded_reason(&self) -> Option<Reason> {
+        Reason::parse(self.before.reason.as_deref()?)
+    }
+
+    /// The stored reason with its message, to be written back as it is. This is for a cause that the typed fields
+    /// can't tell again: that of a job which has ended, or a failure that was recorded without `status.failure`.
+    pub(super) fn as_stored(&self) -> Option<Cause> {
+        Some(Cause { reason: self.recorded_reason()?, message: self.before.message.clone()? })
+    }
+
+    /// Whether the JobSet records a restart that the status has yet to count.
+    pub(crate) fn has_uncounted_restart(&self) -> bool {
+        self.restarts() > self.before.restarts
+    }
+
+    pub(super) fn restarts(&self) -> Option<i32> {
+        let recorded = self.jobset.and_then(|jobset| jobset.restart.as_ref());
+        self.before.restarts.max(recorded.map(|restart| restart.attempt))
     }
 
     /// The pods of this attempt with their steps, leaving out an earlier JobSet's and those that a restart replaces.
-    pub(super) fn attempt(&self) -> impl Iterator<Item = (&Pod, &'a Step)> {
+    pub(super) fn attempt(&self) -> impl Iterator<Item = (&Pod, &'a StepSummary)> {
         self.pods.iter().filter_map(|pod| {
             let jobset = self.jobset.filter(|jobset| pod.jobset_uid.as_ref().is_none_or(|uid| *uid == jobset.uid))?;
             let replaced = jobset.restart.as_ref().is_some_and(|restart| restart.replaces(pod.job_uid.as_deref()));
@@ -73,17 +94,17 @@ impl<'a> Observation<'a> {
     }
 
     /// Those that count toward their step's number of pods.
-    pub(super) fn present(&self) -> impl Iterator<Item = (&Pod, &'a Step)> {
+    pub(super) fn present(&self) -> impl Iterator<Item = (&Pod, &'a StepSummary)> {
         self.attempt().filter(|(pod, _)| pod.deleted.is_none() && pod.state != State::Failed)
     }
 
-    pub(super) fn lacks_pods(&self, step: &Step) -> bool {
+    pub(super) fn lacks_pods(&self, step: &StepSummary) -> bool {
         self.present().filter(|(_, of)| of.name == step.name).count() < step.pods
     }
 
     /// When the last container started, if all trainer pods have, and some still run.
-    pub(super) fn training_since(&self) -> Option<Timestamp> {
-        let jobset = self.jobset.filter(|jobset| !jobset.suspended && !jobset.deleting)?;
+    pub(crate) fn training_since(&self) -> Option<Timestamp> {
+        let jobset = self.jobset.filter(|jobset| jobset.is_let_run())?;
         if jobset.training_steps().any(|step| self.lacks_pods(step)) {
             return None;
         }
@@ -99,4 +120,28 @@ impl<'a> Observation<'a> {
         }
         latest
     }
+
+    /// While the job trains, a digest that changes whenever one of its containers is started again. Nodes' clocks
+    /// differ, so their times serve only to tell one run from another.
+    pub(crate) fn containers(&self) -> Option<String> {
+        self.training_since()?;
+        let runs = self.present().filter_map(|(pod, _)| {
+            let State::Running { since } = pod.state else { return None };
+            Some(format!("{} {}\n", pod.name, since.as_second()))
+        });
+        let mut runs: Vec<_> = runs.collect();
+        runs.sort_unstable();
+        let digest = digest(&SHA256, runs.concat().as_bytes());
+        Some(digest.as_ref().iter().take(8).map(|byte| format!("{byte:02x}")).collect())
+    }
+
+    /// Whether nothing shows that the job had other containers before its present ones.
+    pub(crate) fn is_undisturbed(&self) -> bool {
+        self.restarts().is_none() && self.attempt().all(|(pod, _)| pod.failure.is_none())
+    }
+}
+
+/// A status stores whole seconds, and must compare equal to itself when it is read back.
+pub(super) fn in_seconds(time: Timestamp) -> Time {
+    Time(Timestamp::from_second(time.as_second()).unwrap_or(time))
 }

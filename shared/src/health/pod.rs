@@ -20,6 +20,7 @@ pub struct Pod {
     pub job_uid: Option<String>,
     pub step: String,
     pub index: Option<u32>,
+    pub node: Option<Box<str>>,
     /// When its deletion was asked for.
     pub deleted: Option<Timestamp>,
     pub state: State,
@@ -77,6 +78,7 @@ struct Stored {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct StoredSpec {
+    node_name: Option<Box<str>>,
     scheduling_gates: Vec<PodSchedulingGate>,
 }
 
@@ -92,6 +94,7 @@ impl From<Stored> for Pod {
             job_uid: meta.owner_references.iter().flatten().next().map(|owner| owner.uid.clone()),
             step: label(label::REPLICATED_JOB).unwrap_or_default(),
             index: label(label::COMPLETION_INDEX).and_then(|index| index.parse().ok()),
+            node: pod.spec.node_name.clone(),
             deleted: meta.deletion_timestamp.as_ref().map(|time| time.0.checked_sub(grace).unwrap_or(time.0)),
             state: pod.state(),
             failure: pod.failure().map(Box::new),

@@ -1,4 +1,7 @@
-//! Telling a job that hangs from reports that didn't arrive. A false stall is worse than a missed one.
+//! The words for a stall, and an estimate of one from a single look at the cluster.
+//!
+//! The estimate compares the clocks of gateways, nodes and its caller, so it is only as good as they agree. The
+//! controller doesn't act on it: it times silences with [`crate::life::Reception`].
 
 use std::time::Duration;
 
@@ -127,6 +130,9 @@ impl Observation<'_> {
 
     /// The stall that the status shows, if no report has come since. Only a report ends it, not a gateway's restart.
     pub fn recorded_stall(&self, armed: &Armed) -> Option<Cause> {
-        self.recorded().filter(|cause| cause.reason == Reason::NoProgress && cause.message.starts_with(&armed.since()))
+        let after = self.before.silence.as_ref().and_then(|silence| silence.stalled_after.as_ref());
+        // Without a record of the report, the stall is taken to follow the stored one.
+        let is_same_silence = after.is_none_or(|after| after.0 == armed.last_report);
+        (self.recorded_reason() == Some(Reason::NoProgress) && is_same_silence).then(|| armed.no_progress())
     }
 }

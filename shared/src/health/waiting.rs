@@ -3,12 +3,8 @@
 use k8s_openapi::{api::core::v1::Event, jiff::Timestamp};
 use serde::Deserialize;
 
-use super::{
-    Cause, Observation, Pod, Reason,
-    jobset::Step,
-    pod::State,
-    text::{last_wait, quote},
-};
+use super::{Cause, Observation, Pod, Reason, jobset::StepSummary, pod::State, text::quote};
+use crate::api::Waiting;
 
 /// From what most needs a person to what least does.
 const URGENCY: [Reason; 9] = [
@@ -72,34 +68,73 @@ impl From<Event> for Warning {
     }
 }
 
-impl Observation<'_> {
-    /// The message changes only when the cause does: it stays with the pod that it names while that pod waits.
-    pub(super) fn wait(&self) -> Option<Cause> {
-        let before = last_wait(self.before);
-        let named = before.strip_prefix("Pod ").and_then(|rest| rest.split(' ').next());
-        let urgency = |reason: Reason| URGENCY.iter().position(|other| *other == reason);
-        // The last pod is likely to be the last that is served.
-        let waits = self.present().filter_map(|(pod, step)| Some((pod, self.pod_wait(pod, step)?)));
-        let pod = waits.min_by_key(|(pod, (reason, _))| {
-            (urgency(*reason), Some(pod.name.as_str()) != named, std::cmp::Reverse(pod.index), &pod.name)
-        });
-        let pod = pod.map(|(pod, (reason, text))| Cause::new(reason, format!("Pod {} {text}", pod.name)));
-        let cause = pod.into_iter().chain(self.refusal()).min_by_key(|cause| urgency(cause.reason))?;
-        let is_same = match cause.reason {
-            // The kubelet alternates between the error and a note that it is backing off.
-            Reason::ImagePullFailed => cause.message.split(": ").next() == before.split(": ").next(),
-            // Each refused pod has a new random name.
-            Reason::QuotaExceeded | Reason::PodsRefused => without_names(&cause.message) == without_names(before),
-            _ => false,
-        };
-        Some(match named {
-            _ if is_same => Cause { message: before.into(), ..cause },
-            Some(name) if !cause.message.contains(name) => cause,
-            _ => cause.or_as_before(before),
-        })
+/// What a job waits for.
+#[derive(Clone)]
+pub(super) struct Wait {
+    pub cause: Cause,
+    pod: Option<String>,
+}
+
+impl Wait {
+    pub fn record(&self) -> Waiting {
+        Waiting { reason: self.cause.reason.to_string(), pod: self.pod.clone(), message: self.cause.message.clone() }
     }
 
-    fn pod_wait(&self, pod: &Pod, step: &Step) -> Option<(Reason, String)> {
+    /// Whether it differs from the recorded one only in details that come and go.
+    fn is_same_as(&self, recorded: &Waiting) -> bool {
+        if recorded.reason != self.cause.reason.as_str() || recorded.pod != self.pod {
+            return false;
+        }
+        let (new, old) = (self.cause.message.as_str(), recorded.message.as_str());
+        match self.cause.reason {
+            // The kubelet alternates between the error and a note that it is backing off.
+            Reason::ImagePullFailed => new.split(": ").next() == old.split(": ").next(),
+            // Each refused pod has a new random name.
+            Reason::QuotaExceeded | Reason::PodsRefused => without_names(new) == without_names(old),
+            // Counts of nodes, used quota, port numbers.
+            _ => without_figures(new) == without_figures(old),
+        }
+    }
+}
+
+impl Observation<'_> {
+    /// What the pods wait for.
+    pub(super) fn wait(&self) -> Option<Wait> {
+        let refusal = self.refusal().map(|cause| Wait { cause, pod: None });
+        let most_urgent = self.waiting_pod().into_iter().chain(refusal).min_by_key(|wait| urgency(wait.cause.reason));
+        most_urgent.map(|wait| self.in_recorded_words(wait))
+    }
+
+    /// The wait for something that keeps the job's objects from being made or changed.
+    pub(super) fn wait_for(&self, obstacle: Cause) -> Wait {
+        self.in_recorded_words(Wait { cause: obstacle, pod: None })
+    }
+
+    pub(super) fn recorded_wait(&self) -> Option<Cause> {
+        let recorded = self.before.waiting.as_ref()?;
+        Some(Cause::new(Reason::parse(&recorded.reason)?, &recorded.message))
+    }
+
+    /// A status is written only when the cause changes, and not when its wording does.
+    fn in_recorded_words(&self, mut wait: Wait) -> Wait {
+        if let Some(recorded) = self.before.waiting.as_ref().filter(|recorded| wait.is_same_as(recorded)) {
+            wait.cause = Cause::new(wait.cause.reason, &recorded.message);
+        }
+        wait
+    }
+
+    /// Of the pods with the most urgent cause, the one that is named already. Otherwise the last, which is likely to
+    /// be the last that is served.
+    fn waiting_pod(&self) -> Option<Wait> {
+        let named = self.before.waiting.as_ref().and_then(|recorded| recorded.pod.as_ref());
+        let waits = self.present().filter_map(|(pod, step)| Some((pod, self.pod_wait(pod, step)?)));
+        let (pod, (reason, text)) = waits.min_by_key(|(pod, (reason, _))| {
+            (urgency(*reason), Some(&pod.name) != named, std::cmp::Reverse(pod.index), &pod.name)
+        })?;
+        Some(Wait { cause: Cause::new(reason, format!("Pod {} {text}", pod.name)), pod: Some(pod.name.clone()) })
+    }
+
+    fn pod_wait(&self, pod: &Pod, step: &StepSummary) -> Option<(Reason, String)> {
         match &pod.state {
             State::Waiting(reason, text) => Some((*reason, text.clone())),
             State::Running { .. } if step.is_initializer() => {
@@ -148,7 +183,15 @@ impl Observation<'_> {
     }
 }
 
-/// Leaves out what is in quotes, and figures.
-fn without_names(message: &str) -> String {
-    message.split('"').step_by(2).flat_map(str::chars).filter(|c| !c.is_ascii_digit()).collect()
+fn urgency(reason: Reason) -> Option<usize> {
+    URGENCY.iter().position(|other| *other == reason)
+}
+
+fn without_figures(text: &str) -> String {
+    text.chars().filter(|c| !c.is_ascii_digit()).collect()
+}
+
+/// Leaves out what is in quotes, too.
+fn without_names(text: &str) -> String {
+    text.split('"').step_by(2).map(without_figures).collect()
 }

@@ -22,7 +22,9 @@ pub(crate) use canonical::same_patch;
 pub(crate) use checks::check_alone;
 pub use companion::{Companion, CompanionKind, KeyKind};
 use draft::Draft;
-pub use plugins::status::{TOKEN_VOLUME, ca_config_map};
+pub use plugins::status::ca_config_map;
+
+pub use crate::names::TOKEN_VOLUME;
 pub(crate) use pod::Step;
 pub use settings::{Settings, StatusEndpoint};
 

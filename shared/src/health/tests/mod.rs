@@ -51,7 +51,7 @@ impl Story {
             generation: 1,
             suspended: self.suspended,
             deadline_seconds: None,
-            jobset: serde_json::from_value::<Option<JobSet>>(self.jobset.clone()).unwrap().as_ref(),
+            jobset: serde_json::from_value::<Option<JobSetSummary>>(self.jobset.clone()).unwrap().as_ref(),
             pods: all(&self.pods),
             warnings: all(&self.events),
             quote_logs: self.quote_logs,

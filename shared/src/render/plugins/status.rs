@@ -6,11 +6,10 @@ use k8s_openapi::api::core::v1::{
 use serde_json::json;
 
 use super::Plugin;
-use crate::names::status_audience;
+use crate::names::{TOKEN_VOLUME, status_audience};
 use crate::render::pod::{Step, read_only_mount, set_env, set_mount, variable};
 use crate::render::{Companion, CompanionKind, StatusEndpoint, draft::Draft};
 
-pub const TOKEN_VOLUME: &str = "kubeflow-trainer-token";
 const FOLDER: &str = "/var/run/secrets/kubeflow/trainer";
 const CA_FILE: &str = "ca.crt";
 const TOKEN_FILE: &str = "token";

@@ -1,41 +1,31 @@
 //! A job's ConfigMaps, Secrets and PodGroups in the cache. Only a snapshot's content is kept; of the others, digests.
 
-use std::{
-    hash::{DefaultHasher, Hash, Hasher},
-    sync::Arc,
-};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::Deserialize;
 use serde_json::Value;
-use trainyard_shared::{
+
+use crate::{
     names::label,
+    object::Owned,
     render::{Companion, snapshot},
 };
-
-use super::store::Cached;
 
 #[derive(Debug, PartialEq, Deserialize)]
 #[serde(from = "Stored")]
 pub struct StoredCompanion {
     pub uid: Box<str>,
-    /// The UID of its controller owner.
-    pub owner: Option<Box<str>>,
+    owner: Option<Box<str>>,
     /// From our label, which Kubeflow Trainer's objects lack.
     pub job: Option<Box<str>>,
     pub snapshot: Option<Box<str>>,
     digests: Box<[u64]>,
 }
 
-impl Cached for StoredCompanion {
-    /// The watch would never tell of an unlabelled one's deletion.
-    fn is_kept(&self) -> bool {
-        self.job.is_some()
-    }
-
-    /// A deleted snapshot is restored as it was, and not from today's runtime.
-    fn remains(self: &Arc<Self>) -> Option<Arc<Self>> {
-        self.snapshot.is_some().then(|| self.clone())
+impl Owned for StoredCompanion {
+    fn owner(&self) -> Option<&str> {
+        self.owner.as_deref()
     }
 }
 
@@ -55,11 +45,11 @@ struct Stored {
 
 impl From<Stored> for StoredCompanion {
     fn from(Stored { metadata, data }: Stored) -> Self {
+        let owner = metadata.owner().map(Into::into);
         let is_snapshot = metadata.name.is_some_and(|name| name.ends_with(snapshot::SUFFIX));
-        let owner = metadata.owner_references.into_iter().flatten().find(|owner| owner.controller == Some(true));
         Self {
             uid: metadata.uid.unwrap_or_default().into(),
-            owner: owner.map(|owner| owner.uid.into()),
+            owner,
             job: metadata.labels.and_then(|mut labels| labels.remove(label::JOB)).map(Into::into),
             snapshot: data[snapshot::KEY].as_str().filter(|_| is_snapshot).map(Into::into),
             digests: digests(&data).collect(),

@@ -8,15 +8,14 @@ use k8s_openapi::{
 };
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, value::RawValue};
-use trainyard_shared::{
+
+use crate::{
     api::{RuntimeKind, RuntimeRef, TrainJob, TrainJobSpec, TrainJobStatus},
     findings::Findings,
     health::Options,
     names::annotation::LAST_APPLIED,
+    object::{Key, Owned},
 };
-
-use super::store::Cached;
-use crate::key::Key;
 
 #[derive(Deserialize)]
 #[serde(try_from = "Stored")]
@@ -38,8 +37,6 @@ pub struct Job {
     spec: Box<RawValue>,
 }
 
-impl Cached for Job {}
-
 impl Job {
     /// The error names the field. The CRD checks types, so there is one only after it was changed by hand.
     pub fn decode(&self) -> Result<TrainJob, String> {
@@ -54,9 +51,19 @@ impl Job {
         Ok(TrainJob { metadata, spec, status: None })
     }
 
+    pub fn owns(&self, object: &impl Owned) -> bool {
+        object.belongs_to(&self.uid)
+    }
+
     /// Whether no controller has said anything about it yet.
     pub fn is_new(&self) -> bool {
-        self.status.phase.is_none() && self.status.conditions.is_empty() && self.status.jobs_status.is_empty()
+        let TrainJobStatus { phase, reason, conditions, jobs_status, .. } = &self.status;
+        phase.is_none() && reason.is_none() && conditions.is_empty() && jobs_status.is_empty()
+    }
+
+    /// The gateway's stamp on the stored report. It tells one report from another, and times nothing.
+    pub fn last_report(&self) -> Option<Timestamp> {
+        Some(self.status.trainer_status.as_ref()?.observed_time.as_ref()?.0)
     }
 
     /// Whether the status is this one, apart from the progress, which is the gateway's.
@@ -71,9 +78,15 @@ impl Job {
             start_time,
             completion_time,
             restarts,
+            failure,
+            attempts,
+            waiting,
+            silence,
         } = &self.status;
         (conditions, phase, reason, message) == (&other.conditions, &other.phase, &other.reason, &other.message)
             && (start_time, completion_time, restarts) == (&other.start_time, &other.completion_time, &other.restarts)
+            && (failure, attempts, waiting, silence)
+                == (&other.failure, &other.attempts, &other.waiting, &other.silence)
             && jobs_status.len() == other.jobs_status.len()
             && jobs_status.iter().all(|counts| other.jobs_status.contains(counts))
     }

@@ -1,0 +1,175 @@
+//! Turns each action into its request. Answers go into the caches, and to the next plan.
+
+use std::{sync::Arc, time::Duration};
+
+use k8s_openapi::api::batch::v1 as batch;
+use kube::{
+    Api, Client,
+    api::{ApiResource, DeleteParams, ListParams, Patch},
+};
+use serde_json::{Value, json};
+use trainyard_shared::{
+    api::TrainJobStatus,
+    life::{Action, Answer, Answers, Child, Job, Propagation, StoredCompanion},
+    names::{annotation, label},
+    render::{CompanionKind, KeyKind},
+};
+
+use super::{events, logs};
+use crate::{
+    cache::{self, Cache, Mirror},
+    error::Error,
+    field_manager::patch_options,
+    job_secrets::Generate,
+    priority_classes,
+};
+
+/// How long a worker waits for the first list of PodGroups.
+const FIRST_LIST: Duration = Duration::from_secs(5);
+
+pub struct Executor<'a> {
+    pub cache: &'a Cache,
+    pub client: &'a Client,
+    pub job: &'a Job,
+}
+
+impl Executor<'_> {
+    /// Stops at the first action that fails.
+    pub async fn carry_out(&self, actions: Vec<Action>, answers: &mut Answers) -> Result<(), Error> {
+        for action in actions {
+            match self.request(&action).await {
+                Ok(answer) => answers.record(action, Ok(answer)),
+                Err(error) => {
+                    answers.record(action, Err(error.setback()));
+                    return Err(error);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn request(&self, action: &Action) -> Result<Answer, Error> {
+        let (Self { cache, client, .. }, key) = (self, &self.job.key);
+        Ok(match action {
+            Action::ReadJob => Answer::Job(cache.jobs.fetch(client, key).await?),
+            Action::ReadJobSet => self.whole_jobset(cache.jobsets.read(client, key).await?)?,
+            Action::ReadChildren => {
+                let selector = ListParams::default().labels(&format!("{}={}", label::JOBSET_NAME, key.name));
+                Answer::Children(self.children().list(&selector).await?.items)
+            }
+            Action::ReadCompanion { kind, name } => {
+                Answer::Companion(self.companions(*kind).await?.fetch(client, &key.sibling(name)).await?)
+            }
+            Action::ReadPriorityClasses(names) => {
+                Answer::MissingPriorityClasses(priority_classes::missing(client, names).await?)
+            }
+            Action::ReadLogs(sources) => Answer::Logs(logs::read(client, &key.namespace, sources).await),
+
+            Action::CreateCompanion { kind, name, manifest, key: secret } => {
+                let manifest = with_secret(manifest.clone(), *secret)?;
+                let created = self.companions(*kind).await?.create(client, &key.sibling(name), &manifest).await?;
+                Answer::Companion(Some(created))
+            }
+            Action::UpdateCompanion { kind, name, patch } => self.patch_companion(*kind, name, patch.clone()).await?,
+            Action::LabelCompanion { kind, name, uid } => {
+                let patch = json!({ "metadata": { "uid": uid, "labels": { label::JOB: key.name } } });
+                self.patch_companion(*kind, name, patch).await?
+            }
+
+            Action::CreateJobSet(jobset) => {
+                cache.jobsets.create(client, key, jobset).await?;
+                tracing::debug!(job = %key, "created the JobSet");
+                Answer::Done
+            }
+            Action::SetSuspend { uid, suspend } => {
+                let patch = json!({ "metadata": { "uid": uid }, "spec": { "suspend": suspend } });
+                self.patch_jobset(patch).await?
+            }
+            Action::Place(operations) => {
+                let operations = serde_json::from_value(operations.clone().into()).map_err(Error::internal)?;
+                self.whole_jobset(Some(cache.jobsets.patch_whole(client, key, Patch::Json(operations)).await?))?
+            }
+            Action::RecordRestart { uid, restart } => {
+                let annotations = json!({ annotation::RESTART: json!(restart).to_string() });
+                self.patch_jobset(json!({ "metadata": { "uid": uid, "annotations": annotations } })).await?
+            }
+            Action::DeleteJobSet { uid, propagation } => {
+                cache.jobsets.delete(client, key, uid, delete_options(*propagation)).await?;
+                Answer::Done
+            }
+
+            Action::LiftBackoffLimit(Child { name, uid }) => {
+                let patch = json!({ "metadata": { "uid": uid }, "spec": { "backoffLimit": i32::MAX } });
+                self.children().patch(name, &patch_options(), &Patch::Merge(patch)).await?;
+                Answer::Done
+            }
+            Action::DeleteChild(Child { name, uid }, propagation) => {
+                let resource = ApiResource::erase::<batch::Job>(&());
+                cache::delete(client, &resource, &key.sibling(name), uid, delete_options(*propagation)).await?;
+                Answer::Done
+            }
+
+            Action::WriteStatus { status, patch } => Answer::Job(Some(self.write_status(status, patch).await?)),
+            Action::Announce(news) => {
+                events::announce(client, self.job, news).await;
+                Answer::Done
+            }
+            Action::DeleteJob { uid } => {
+                tracing::info!(job = %key, "deleting the job, whose time to live is over");
+                cache.jobs.delete(client, key, uid, DeleteParams::background()).await?;
+                Answer::Done
+            }
+        })
+    }
+
+    async fn write_status(&self, status: &TrainJobStatus, patch: &Value) -> Result<Arc<Job>, Error> {
+        let written = self.cache.jobs.patch_status(self.client, &self.job.key, patch).await?;
+        if !written.shows(status) {
+            tracing::warn!(job = %self.job.key, "the API server dropped status fields; install Trainyard's CRDs");
+        }
+        Ok(written)
+    }
+
+    async fn patch_jobset(&self, patch: Value) -> Result<Answer, Error> {
+        self.cache.jobsets.patch(self.client, &self.job.key, Patch::Merge(patch)).await?;
+        Ok(Answer::Done)
+    }
+
+    fn whole_jobset(&self, json: Option<String>) -> Result<Answer, Error> {
+        let Some(json) = json else { return Ok(Answer::JobSet(None)) };
+        self.cache.jobsets.absorb(&json)?;
+        // Serde's own message may quote a credential.
+        serde_json::from_str(&json).map(Answer::JobSet).map_err(|_| Error::internal("can't decode the JobSet"))
+    }
+
+    async fn patch_companion(&self, kind: CompanionKind, name: &str, patch: Value) -> Result<Answer, Error> {
+        let key = self.job.key.sibling(name);
+        Ok(Answer::Companion(Some(self.companions(kind).await?.patch(self.client, &key, Patch::Merge(patch)).await?)))
+    }
+
+    /// PodGroups are watched from the first job that has one.
+    async fn companions(&self, kind: CompanionKind) -> Result<&Mirror<StoredCompanion>, Error> {
+        let mirror = self.cache.companions(kind);
+        let late = |_| Error::Internal(format!("can't list {}s yet", mirror.kind()));
+        tokio::time::timeout(FIRST_LIST, mirror.start()).await.map_err(late)?;
+        Ok(mirror)
+    }
+
+    fn children(&self) -> Api<batch::Job> {
+        Api::namespaced(self.client.clone(), &self.job.key.namespace)
+    }
+}
+
+fn with_secret(mut manifest: Value, key: Option<KeyKind>) -> Result<Value, Error> {
+    if let Some(kind) = key {
+        manifest["stringData"] = json!(kind.generate().map_err(Error::internal)?);
+    }
+    Ok(manifest)
+}
+
+fn delete_options(propagation: Propagation) -> DeleteParams {
+    match propagation {
+        Propagation::Foreground => DeleteParams::foreground(),
+        Propagation::Background => DeleteParams::background(),
+    }
+}

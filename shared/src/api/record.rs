@@ -1,0 +1,80 @@
+//! The parts of a status in which the controller keeps what it has seen. `status.message` is written from them.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{MicroTime, Time};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FirstFailure {
+    /// What kind of failure it was, as a value of `status.reason`.
+    pub reason: Option<String>,
+    /// The pod that failed.
+    pub pod: Option<String>,
+    /// The node that it ran on.
+    pub node: Option<String>,
+    /// The container that failed, unless the pod was stopped as a whole.
+    pub container: Option<String>,
+    /// The pod's index, in a step of several pods.
+    pub node_rank: Option<u32>,
+    /// The rank that the error's line names, or else the pod's index.
+    pub rank: Option<u32>,
+    /// The container's exit code.
+    pub exit_code: Option<i32>,
+    /// When it failed, by the node's clock.
+    pub time: Option<Time>,
+    /// How it ended, as Kubernetes tells it.
+    pub summary: Option<String>,
+    /// The error in its log. Absent with `jobs.logTailInStatus: false`.
+    pub error: Option<String>,
+    /// Up to four pods that failed in the same second, and are as likely to be the cause.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also_failed: Vec<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Attempt {
+    /// Counted from 1.
+    pub number: i32,
+    /// When its pods were allowed to start.
+    pub start_time: Option<Time>,
+    /// Absent while it lasts.
+    pub end_time: Option<Time>,
+    /// Why it ended: NoProgress, Suspended, JobSetReplaced, or the job's final reason.
+    pub reason: Option<String>,
+    /// The pod that is blamed for its end.
+    pub pod: Option<String>,
+    /// That pod's node.
+    pub node: Option<String>,
+    /// The cause, in at most 160 bytes.
+    pub message: Option<String>,
+    /// The stored progress when it ended.
+    pub progress_percentage: Option<i32>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Waiting {
+    /// The cause in one word, as a value of `status.reason`.
+    pub reason: String,
+    /// A pod that waits for it.
+    pub pod: Option<String>,
+    /// The cause, with the figures that it had when it was first seen.
+    pub message: String,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Silence {
+    /// The longest time seen from all containers running to their first report.
+    pub longest_startup_seconds: Option<u32>,
+    /// A digest of the last set of containers that is known to have reported.
+    pub heard_from: Option<String>,
+    /// While the job is Stalled: the `observedTime` of the report after which it fell silent.
+    pub stalled_after: Option<MicroTime>,
+}

@@ -1,0 +1,117 @@
+//! `status.attempts`: each time that the job's pods were started as a group, and what ended it.
+
+use k8s_openapi::jiff::Timestamp;
+
+use super::{Observation, Reason, observation::in_seconds, phase::Diagnosis, text::one_line};
+use crate::api::{Attempt, FirstFailure, TrainJobStatus};
+
+const MOST_ATTEMPTS: usize = 10;
+const LONGEST_MESSAGE: usize = 160;
+/// For the attempts and the failure together, because every progress write stores the whole job again.
+const MOST_BYTES: usize = 8000;
+
+/// What ended an attempt.
+struct Ending<'a> {
+    time: Timestamp,
+    reason: &'a str,
+    message: &'a str,
+    failure: Option<&'a FirstFailure>,
+}
+
+impl Ending<'_> {
+    fn explain(&self, attempt: &mut Attempt) {
+        let blamed = self.failure.and_then(|failure| failure.error.as_deref().or(failure.summary.as_deref()));
+        attempt.reason = Some(self.reason.into());
+        attempt.message = Some(one_line(blamed.unwrap_or(self.message), LONGEST_MESSAGE));
+        attempt.pod = self.failure.and_then(|failure| failure.pod.clone());
+        attempt.node = self.failure.and_then(|failure| failure.node.clone());
+    }
+}
+
+impl Observation<'_> {
+    /// `status` is the next one, with its conditions and times.
+    pub(super) fn attempts(&self, status: &TrainJobStatus, diagnosis: &Diagnosis) -> Vec<Attempt> {
+        let mut attempts = self.before.attempts.clone();
+        if self.before.outcome().is_some() {
+            self.add_late_evidence(&mut attempts, status, diagnosis);
+        } else {
+            if attempts.is_empty() {
+                attempts.extend(self.attempt_found_under_way(status));
+            }
+            self.end_attempt(&mut attempts, status, diagnosis);
+            self.begin_attempt(&mut attempts, status);
+        }
+        fit(&mut attempts, diagnosis.failure.as_deref());
+        attempts
+    }
+
+    /// The job may have been restarted before its attempts were recorded.
+    fn attempt_found_under_way(&self, status: &TrainJobStatus) -> Option<Attempt> {
+        let since = self.let_run_since(status).filter(|_| !self.suspended)?;
+        let restarts = self.before.restarts.unwrap_or(0);
+        let start_time = (restarts == 0).then(|| in_seconds(since));
+        Some(Attempt { number: restarts.saturating_add(1), start_time, ..Attempt::default() })
+    }
+
+    fn end_attempt(&self, attempts: &mut [Attempt], status: &TrainJobStatus, diagnosis: &Diagnosis) {
+        let Some(open) = attempts.last_mut().filter(|last| last.end_time.is_none()) else { return };
+        let Some(ending) = the_jobs_end(status, diagnosis).or_else(|| self.interruption(open)) else { return };
+        ending.explain(open);
+        open.end_time = Some(in_seconds(ending.time)).max(open.start_time.clone());
+        open.progress_percentage = self.before.trainer_status.as_ref().and_then(|report| report.progress_percentage);
+    }
+
+    fn interruption(&self, open: &Attempt) -> Option<Ending<'static>> {
+        let is_later = |created: Timestamp| open.start_time.as_ref().is_some_and(|start| created > start.0);
+        let (reason, message) = if self.has_uncounted_restart() {
+            (Reason::NoProgress.as_str(), "The job stopped reporting")
+        } else if self.suspended || self.jobset.is_some_and(|jobset| jobset.suspended) {
+            (Reason::Suspended.as_str(), "The job was suspended")
+        } else if self.jobset.is_none_or(|jobset| jobset.deleting || is_later(jobset.created)) {
+            ("JobSetReplaced", "The job's JobSet was deleted")
+        } else {
+            return None;
+        };
+        Some(Ending { time: self.now, reason, message, failure: None })
+    }
+
+    fn begin_attempt(&self, attempts: &mut Vec<Attempt>, status: &TrainJobStatus) {
+        let Some(ended) = attempts.last().filter(|last| last.end_time.is_some()) else { return };
+        let Some(jobset) = self.jobset.filter(|jobset| jobset.is_let_run()) else { return };
+        if self.suspended || status.outcome().is_some() {
+            return;
+        }
+        // Not before the JobSet's own time, by which a later JobSet is told from this one.
+        let start_time = Some(in_seconds(self.now.max(jobset.created))).max(ended.end_time.clone());
+        attempts.push(Attempt { number: ended.number.saturating_add(1), start_time, ..Attempt::default() });
+    }
+
+    /// The blame may still change in the minutes after the job has failed.
+    fn add_late_evidence(&self, attempts: &mut [Attempt], status: &TrainJobStatus, diagnosis: &Diagnosis) {
+        let Some(last) = attempts.last_mut() else { return };
+        let is_outdated = last.reason == self.before.reason && diagnosis.failure != self.before.failure;
+        match the_jobs_end(status, diagnosis) {
+            // A controller that doesn't know `status.attempts` has ended the job.
+            _ if last.end_time.is_none() => self.end_attempt(attempts, status, diagnosis),
+            Some(ending) if is_outdated => ending.explain(last),
+            _ => {}
+        }
+    }
+}
+
+fn the_jobs_end<'a>(status: &TrainJobStatus, diagnosis: &'a Diagnosis) -> Option<Ending<'a>> {
+    Some(Ending {
+        time: status.completion_time.as_ref()?.0,
+        reason: diagnosis.cause.reason.as_str(),
+        message: &diagnosis.cause.message,
+        failure: diagnosis.failure.as_deref(),
+    })
+}
+
+/// Drops attempts from the second on, which keeps the first and the latest.
+fn fit(attempts: &mut Vec<Attempt>, failure: Option<&FirstFailure>) {
+    let is_too_large = |attempts: &[Attempt]| serde_json::json!([attempts, failure]).to_string().len() > MOST_BYTES;
+    while attempts.len() > MOST_ATTEMPTS || (attempts.len() > 2 && is_too_large(attempts)) {
+        attempts.remove(1);
+    }
+}

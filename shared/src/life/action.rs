@@ -1,0 +1,126 @@
+//! The requests that a plan can ask for. Each is about the planned job, or an object in its namespace.
+
+use k8s_openapi::jiff::Timestamp;
+use serde_json::Value;
+
+use crate::{
+    api::{JobSet, TrainJobStatus},
+    health::Restart,
+    render::{CompanionKind, KeyKind},
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    /// A fresh copy of the job.
+    ReadJob,
+    /// The JobSet of the job's name, whole: the cache keeps no pod templates.
+    ReadJobSet,
+    /// The batch Jobs with the JobSet's name in their label.
+    ReadChildren,
+    ReadCompanion {
+        kind: CompanionKind,
+        name: String,
+    },
+    /// Finds out which of these don't exist.
+    ReadPriorityClasses(Vec<String>),
+    /// The ends of these containers' logs.
+    ReadLogs(Vec<LogSource>),
+
+    /// `key` is the key to generate for a Secret.
+    CreateCompanion {
+        kind: CompanionKind,
+        name: String,
+        manifest: Value,
+        key: Option<KeyKind>,
+    },
+    /// A merge patch of its content.
+    UpdateCompanion {
+        kind: CompanionKind,
+        name: String,
+        patch: Value,
+    },
+    /// Gives it the label by which it is watched.
+    LabelCompanion {
+        kind: CompanionKind,
+        name: String,
+        uid: String,
+    },
+
+    CreateJobSet(Box<JobSet>),
+    SetSuspend {
+        uid: String,
+        suspend: bool,
+    },
+    /// JSON-patch operations on the suspended JobSet.
+    Place(Vec<Value>),
+    RecordRestart {
+        uid: String,
+        restart: Restart,
+    },
+    DeleteJobSet {
+        uid: String,
+        propagation: Propagation,
+    },
+
+    /// Keeps a child Job from failing, however many of its pods are killed.
+    LiftBackoffLimit(Child),
+    DeleteChild(Child, Propagation),
+
+    /// `patch` is a merge patch of the job that gives it `status`, unless the job has changed since it was planned.
+    WriteStatus {
+        status: Box<TrainJobStatus>,
+        patch: Value,
+    },
+    Announce(Announcement),
+    DeleteJob {
+        uid: String,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Propagation {
+    /// The object stays until what it owns is gone.
+    Foreground,
+    Background,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Child {
+    pub name: String,
+    pub uid: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LogSource {
+    pub pod: String,
+    pub container: String,
+    /// The log of the container's run before the present one.
+    pub previous: bool,
+    /// Which of its failures the log is wanted for.
+    pub failed_at: Timestamp,
+}
+
+/// An Event about the job.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Announcement {
+    pub is_warning: bool,
+    pub reason: &'static str,
+    pub message: String,
+}
+
+impl Action {
+    /// How a refusal of it is told to the job's owner. `None` if it is no business of theirs.
+    pub(super) fn in_refusal(&self, job: &str) -> Option<String> {
+        match self {
+            Self::CreateCompanion { kind, name, .. } => {
+                Some(format!("{} {name} can't be created", kind.resource().kind))
+            }
+            Self::UpdateCompanion { kind, name, .. } => {
+                Some(format!("{} {name} can't be updated", kind.resource().kind))
+            }
+            Self::CreateJobSet(_) => Some(format!("JobSet {job} can't be created")),
+            Self::SetSuspend { .. } | Self::Place(_) => Some(format!("JobSet {job} can't be changed")),
+            _ => None,
+        }
+    }
+}

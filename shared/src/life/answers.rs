@@ -1,0 +1,96 @@
+//! How the actions of the present turn went. They are forgotten when it ends, so none is older than its turn.
+
+use std::sync::Arc;
+
+use k8s_openapi::api::batch::v1 as batch;
+
+use super::{Action, Job, StoredCompanion};
+use crate::{api::JobSet, render::CompanionKind};
+
+/// What a request returned. `None` is an object that doesn't exist.
+pub enum Answer {
+    Done,
+    Job(Option<Arc<Job>>),
+    JobSet(Option<Box<JobSet>>),
+    Children(Vec<batch::Job>),
+    Companion(Option<Arc<StoredCompanion>>),
+    MissingPriorityClasses(Vec<String>),
+    /// In the order asked for. One that can't be read is empty.
+    Logs(Vec<String>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Setback {
+    /// The object isn't as the plan believed: it exists already, has changed, or is gone.
+    Conflict,
+    /// The API server said no, in these words, and would say so again.
+    Refused(String),
+    /// No answer, or one that says to try later. A write may have happened all the same.
+    Unavailable,
+}
+
+#[derive(Default)]
+pub struct Answers(Vec<(Action, Result<Answer, Setback>)>);
+
+impl Answers {
+    pub fn record(&mut self, action: Action, outcome: Result<Answer, Setback>) {
+        self.0.push((action, outcome));
+    }
+
+    /// The latest answer that `pick` takes. The outer `None` means that nothing was asked.
+    pub(super) fn find<'a, T>(&'a self, pick: impl Fn(&'a Action, &'a Answer) -> Option<T>) -> Option<T> {
+        self.0.iter().rev().find_map(|(action, outcome)| pick(action, outcome.as_ref().ok()?))
+    }
+
+    /// Whether such an action has succeeded.
+    pub(super) fn did(&self, is_such: impl Fn(&Action) -> bool) -> bool {
+        self.0.iter().any(|(action, outcome)| outcome.is_ok() && is_such(action))
+    }
+
+    pub(super) fn setback(&self, is_such: impl Fn(&Action) -> bool) -> Option<(&Action, &Setback)> {
+        let mut such = self.0.iter().filter(|(action, _)| is_such(action));
+        such.find_map(|(action, outcome)| Some((action, outcome.as_ref().err()?)))
+    }
+
+    pub(super) fn conflicted(&self, is_such: impl Fn(&Action) -> bool) -> bool {
+        matches!(self.setback(is_such), Some((_, Setback::Conflict)))
+    }
+
+    pub(super) fn tried_any(&self, actions: &[Action]) -> bool {
+        self.0.iter().any(|(tried, _)| actions.contains(tried))
+    }
+
+    /// The job as [`Action::ReadJob`] found it.
+    pub(super) fn job(&self) -> Option<Option<&Job>> {
+        self.find(|action, answer| match (action, answer) {
+            (Action::ReadJob, Answer::Job(job)) => Some(job.as_deref()),
+            _ => None,
+        })
+    }
+
+    pub(super) fn jobset(&self) -> Option<Option<&JobSet>> {
+        self.find(|_, answer| if let Answer::JobSet(jobset) = answer { Some(jobset.as_deref()) } else { None })
+    }
+
+    pub(super) fn children(&self) -> Option<&[batch::Job]> {
+        self.find(|_, answer| if let Answer::Children(children) = answer { Some(&children[..]) } else { None })
+    }
+
+    pub(super) fn missing_priority_classes(&self) -> Option<&[String]> {
+        self.find(|_, answer| if let Answer::MissingPriorityClasses(names) = answer { Some(&names[..]) } else { None })
+    }
+
+    pub(super) fn companion(&self, wanted_kind: CompanionKind, wanted_name: &str) -> Option<Option<&StoredCompanion>> {
+        use Action::{CreateCompanion, LabelCompanion, ReadCompanion, UpdateCompanion};
+        self.find(|action, answer| match (action, answer) {
+            (
+                ReadCompanion { kind, name }
+                | CreateCompanion { kind, name, .. }
+                | UpdateCompanion { kind, name, .. }
+                | LabelCompanion { kind, name, .. },
+                Answer::Companion(companion),
+            ) if *kind == wanted_kind && name == wanted_name => Some(companion.as_deref()),
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,50 @@
+//! What the leader remembers about a job from one plan to the next.
+//!
+//! A new leader has none of it. That costs a few requests and starts the stall clock again, and never changes an
+//! outcome: whatever must outlast a leader is in the status, or on the JobSet.
+
+use std::sync::Arc;
+
+use super::{Job, silence::Listening};
+use crate::{api::TrainJobStatus, health::Failure, render::CompanionKind};
+
+#[derive(Clone, Default)]
+pub struct Memory {
+    uid: Option<Arc<str>>,
+    /// The job's generation when this leader first saw it.
+    pub(super) first_generation: i64,
+    /// The objects that its JobSet needs, but for the CA's ConfigMap.
+    pub(super) companions: Option<Arc<[(CompanionKind, Box<str>)]>>,
+    /// Whether the API server was asked for a snapshot that the cache lacks.
+    pub(super) sought_snapshot: bool,
+    pub(super) sweeps: Sweeps,
+    /// The last restart whose Jobs were all deleted.
+    pub(super) restarted: i32,
+    /// Failures whose log was read, by their pod's name.
+    pub(super) logs: Vec<(String, Failure)>,
+    pub(super) unstorable: Option<Arc<Unstorable>>,
+    pub(super) listening: Option<Box<Listening>>,
+}
+
+/// How often child Jobs with old placement were deleted, for one generation of the job.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sweeps {
+    pub generation: i64,
+    pub count: u8,
+}
+
+/// A status of which an older CRD kept only a part.
+pub(super) struct Unstorable {
+    pub wanted: TrainJobStatus,
+    pub kept: TrainJobStatus,
+}
+
+impl Memory {
+    /// A copy, or a blank one if this was about an earlier job of the same name.
+    pub(super) fn about(&self, job: &Job) -> Self {
+        if self.uid.as_deref() == Some(&job.uid) {
+            return self.clone();
+        }
+        Self { uid: Some(job.uid.as_str().into()), first_generation: job.generation, ..Self::default() }
+    }
+}

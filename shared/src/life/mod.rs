@@ -1,0 +1,25 @@
+//! Every decision about a job's life: create, steer, restart, fail, clean up.
+//!
+//! The controller gathers [`Facts`] from its caches, asks [`plan`] what to do, and carries out the [`Action`]s in
+//! order until one fails. How each went is a fact for the next pass, among the [`Answers`]. The passes of one
+//! reconcile are a turn.
+
+mod action;
+mod answers;
+mod facts;
+mod memory;
+mod rules;
+mod silence;
+#[cfg(test)]
+mod tests;
+mod time;
+
+pub use self::{
+    action::{Action, Announcement, Child, LogSource, Propagation},
+    answers::{Answer, Answers, Setback},
+    facts::{Authority, Facts, Installation, Job, StoredCompanion, StoredRuntime, runtime_key, status_endpoint},
+    memory::Memory,
+    rules::{Plan, Then, plan},
+    silence::{GatewayLease, Hearing, Quiet, Reception},
+    time::{Now, Steady},
+};

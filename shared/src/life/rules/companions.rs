@@ -1,0 +1,111 @@
+//! A job's ConfigMaps, Secrets and PodGroups.
+
+use serde_json::json;
+
+use super::{Halt, Planner, do_first, objects::name_conflict};
+use crate::{
+    api::{Runtime, TrainJob},
+    health::JobSetSummary,
+    life::{Action, StoredCompanion},
+    render::{self, Companion, CompanionKind, Settings, snapshot},
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Provide {
+    /// Running pods may rely on it as it is, whoever made it.
+    AsItIs,
+    Current,
+}
+
+impl Planner<'_> {
+    /// Makes again what was deleted, and keeps the CA current.
+    pub(super) fn restore_companions(&mut self, jobset: &JobSetSummary) -> Result<(), Halt> {
+        let authority = self.facts.installation.authority.as_ref().filter(|_| jobset.reports);
+        let ca = authority.map(|authority| render::ca_config_map(&self.job.key.name, &authority.pem));
+        let outdated_ca = ca.filter(|ca| !self.own(ca.kind, &ca.name).is_some_and(|stored| stored.covers(ca)));
+        if let Some(needed) = &self.memory.companions {
+            if outdated_ca.is_none() && needed.iter().all(|(kind, name)| self.own(*kind, name).is_some()) {
+                return Ok(());
+            }
+            self.confirm_job()?;
+        }
+        let job = self.decode_job()?;
+        if let Some(ca) = outdated_ca {
+            do_first(self.provide(&job, &ca, Provide::Current)?)?;
+        }
+        let Some(runtime) = self.runtime()? else {
+            self.memory.companions = Some([].into());
+            return Ok(());
+        };
+        let companions = render::render(&job, &runtime, &Settings::default()).companions;
+        let mut actions = self.provide_snapshot(&job, &runtime)?;
+        for companion in &companions {
+            actions.extend(self.provide(&job, companion, Provide::AsItIs)?);
+        }
+        self.remember_companions(&companions);
+        do_first(actions)
+    }
+
+    /// It spares later plans a rendering. The CA's ConfigMap is left out, because every plan compares it.
+    pub(super) fn remember_companions(&mut self, companions: &[Companion]) {
+        let ca = render::ca_config_map(&self.job.key.name, "").name;
+        let others = companions.iter().filter(|companion| companion.name != ca);
+        let others = others.map(|companion| (companion.kind, companion.name.as_str().into()));
+        self.memory.companions =
+            Some(others.chain([(CompanionKind::ConfigMap, self.snapshot_name().into())]).collect());
+    }
+
+    /// It goes before everything else. If there is one after all, its create fails, and the next pass renders from it.
+    pub(super) fn provide_snapshot(&self, job: &TrainJob, runtime: &Runtime) -> Result<Vec<Action>, Halt> {
+        if self.facts.companion(CompanionKind::ConfigMap, &self.snapshot_name()).is_some() {
+            return Ok(Vec::new());
+        }
+        let wanted = snapshot::config_map(&self.job.key.name, runtime);
+        self.provide(job, &wanted.map_err(|error| Halt::invalid(error.to_string()))?, Provide::AsItIs)
+    }
+
+    pub(super) fn provide(&self, job: &TrainJob, wanted: &Companion, how: Provide) -> Result<Vec<Action>, Halt> {
+        let (kind, name) = (wanted.kind, wanted.name.clone());
+        let Some(stored) = self.facts.companion(kind, &name) else {
+            if self.may_exist_unlabelled(wanted) && self.answers.companion(kind, &name).is_none() {
+                return Err(Halt::first(Action::ReadCompanion { kind, name }));
+            }
+            return Ok(vec![Action::CreateCompanion { kind, name, manifest: wanted.manifest(job), key: wanted.key }]);
+        };
+        let mut actions = self.adopt(kind, &name, stored)?;
+        // A Secret's key is made once.
+        if how == Provide::Current && kind != CompanionKind::Secret && !stored.covers(wanted) {
+            let mut patch = wanted.content.clone();
+            patch["metadata"] = json!({ "uid": stored.uid });
+            let update = Action::UpdateCompanion { kind, name, patch };
+            // The API server may spell it differently.
+            if !self.answers.did(|done| *done == update) {
+                actions.push(update);
+            }
+        }
+        Ok(actions)
+    }
+
+    /// Labels an object that the job owns, so that it is watched from now on. Anyone else's is left alone.
+    pub(super) fn adopt(&self, kind: CompanionKind, name: &str, stored: &StoredCompanion) -> Result<Vec<Action>, Halt> {
+        if !self.job.owns(stored) {
+            return Err(name_conflict(&kind.resource().kind, name));
+        }
+        let label = || Action::LabelCompanion { kind, name: name.into(), uid: stored.uid.to_string() };
+        Ok(if self.is_watched(stored) { Vec::new() } else { vec![label()] })
+    }
+
+    /// A JobSet's may be Kubeflow Trainer's, and a full quota refuses even the create of an object that exists.
+    fn may_exist_unlabelled(&self, wanted: &Companion) -> bool {
+        let is_its_create = |action: &Action| matches!(action, Action::CreateCompanion { kind, name, .. } if (*kind, name) == (wanted.kind, &wanted.name));
+        self.facts.jobset.is_some() || self.answers.conflicted(is_its_create)
+    }
+
+    fn own(&self, kind: CompanionKind, name: &str) -> Option<&StoredCompanion> {
+        self.facts.companion(kind, name).filter(|stored| self.job.owns(*stored) && self.is_watched(stored))
+    }
+
+    fn is_watched(&self, stored: &StoredCompanion) -> bool {
+        stored.job.as_deref() == Some(&self.job.key.name)
+    }
+}

@@ -1,0 +1,81 @@
+//! A job's status is written when it has changed, and an Event when its cause has.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::{Halt, Planner};
+use crate::{
+    api::TrainJobStatus,
+    health::Reason,
+    life::{Action, Announcement, Answer, Job, memory::Unstorable},
+};
+
+impl Planner<'_> {
+    /// Goes on once the status is stored.
+    pub(super) fn publish(&mut self, status: TrainJobStatus) -> Result<(), Halt> {
+        if self.answers.setback(|action| matches!(action, Action::WriteStatus { .. })).is_some() {
+            return Err(Halt::Behind);
+        }
+        if self.job.shows(&status) {
+            self.memory.unstorable = None;
+            return Ok(());
+        }
+        if self.is_stored_as_far_as_possible(&status) {
+            return Ok(());
+        }
+        let announce = announcement(self.job, &status).map(Action::Announce);
+        let write = Action::WriteStatus { patch: patch(self.job, &status), status: Box::new(status) };
+        Err(Halt::First([write].into_iter().chain(announce).collect()))
+    }
+
+    /// An older CRD drops the fields that it lacks. All keep the conditions, so the job's life goes on.
+    fn is_stored_as_far_as_possible(&mut self, status: &TrainJobStatus) -> bool {
+        let kept = self.answers.find(|action, answer| match (action, answer) {
+            (Action::WriteStatus { status: sent, .. }, Answer::Job(Some(job))) if **sent == *status => Some(job),
+            _ => None,
+        });
+        if let Some(job) = kept.filter(|job| !job.shows(status)) {
+            self.memory.unstorable = Some(Arc::new(Unstorable { wanted: status.clone(), kept: ours(&job.status) }));
+        }
+        self.memory.unstorable.as_ref().is_some_and(|known| known.wanted == *status && self.job.shows(&known.kept))
+    }
+}
+
+/// The version keeps a stale cache, or a deposed leader, from taking the status back in time. A merge patch leaves
+/// alone what it doesn't name: the gateway's `trainerStatus`, and a later release's fields.
+fn patch(job: &Job, status: &TrainJobStatus) -> Value {
+    let mut fields = json!(status);
+    remove_dropped(&json!(ours(&job.status)), &mut fields);
+    json!({ "metadata": { "resourceVersion": job.version }, "status": fields })
+}
+
+fn ours(status: &TrainJobStatus) -> TrainJobStatus {
+    TrainJobStatus { trainer_status: None, ..status.clone() }
+}
+
+/// In a merge patch, it takes a null to remove a field.
+fn remove_dropped(old: &Value, patch: &mut Value) {
+    let (Value::Object(old), Value::Object(patch)) = (old, patch) else { return };
+    for (name, value) in old {
+        remove_dropped(value, patch.entry(name).or_insert(Value::Null));
+    }
+}
+
+fn announcement(job: &Job, status: &TrainJobStatus) -> Option<Announcement> {
+    use Reason::{CreateFailed, InvalidSpec, NameConflict, RuntimeNotFound, Starting};
+    let (before, reason) = (&job.status, Reason::parse(status.reason.as_deref()?)?);
+    let is_other_state = (before.phase, &before.reason) != (status.phase, &status.reason);
+    let is_other_trouble = !reason.is_normal() && before.message != status.message;
+    // A new job starts, and a job that we took over does what it did before.
+    let is_expected = before.reason.is_none() && (!job.is_new() || reason == Starting);
+    if is_expected || !(is_other_state || is_other_trouble) {
+        return None;
+    }
+    let cannot_create = matches!(reason, CreateFailed | NameConflict | InvalidSpec | RuntimeNotFound);
+    Some(Announcement {
+        is_warning: !reason.is_normal(),
+        reason: if cannot_create { "TrainJobResourcesCreationFailed" } else { reason.as_str() },
+        message: status.message.clone()?,
+    })
+}

@@ -1,0 +1,126 @@
+//! What a job's silence means, and what its `trainyard/on-stall` makes of that.
+//!
+//! A job is first shown as Stalled, and acted on only once that is stored: the write fails if a report has come that
+//! the cache doesn't have yet.
+
+use std::time::Duration;
+
+use k8s_openapi::{apimachinery::pkg::apis::meta::v1::MicroTime, jiff::Timestamp};
+
+use super::Planner;
+use crate::{
+    api::Silence,
+    health::{Cause, Observation, OnStall, Reason, stall::Armed},
+    life::{
+        Quiet, Steady,
+        silence::{Listening, Look},
+        time::span,
+    },
+};
+
+const SHORTEST_WAIT: Duration = Duration::from_millis(500);
+/// How often a gateway renews its Lease.
+const RENEWAL: Duration = Duration::from_secs(2);
+
+#[derive(Default)]
+pub struct Judgement {
+    /// What the status should show. With the reason `Stalled`, it fails the job.
+    pub stall: Option<Cause>,
+    pub restarts: bool,
+    pub quiet: Option<Quiet>,
+    /// The next `status.silence`.
+    pub record: Option<Box<Silence>>,
+}
+
+impl Planner<'_> {
+    pub(super) fn judge_silence(&mut self, seen: &Observation) -> Judgement {
+        let stored = self.job.status.silence.as_deref();
+        let earlier = self.memory.listening.take();
+        if self.job.status.outcome().is_some() {
+            return Judgement { record: self.job.status.silence.clone(), ..Judgement::default() };
+        }
+        let Some(timeout) = self.job.options.stall_timeout else { return Judgement::default() };
+        let look = self.look(seen);
+        let mut listening = earlier.unwrap_or_else(|| Box::new(Listening::begin(&look)));
+        listening.advance(&look);
+        if listening.awaits_stragglers() && look.coverage.is_some() {
+            self.wake_within(RENEWAL);
+        }
+
+        let mut record = listening.record(stored);
+        let mut judgement = Judgement::default();
+        if let (Some(quiet), Some(last_report)) = (listening.quiet(timeout), self.unfinished_report()) {
+            let expiry = listening.expiry(&quiet, &self.facts.hearing);
+            judgement = Judgement { quiet: Some(quiet), ..self.judge(seen, &Armed { last_report, timeout }, expiry) };
+            let is_shown = judgement.stall.as_ref().is_some_and(|stall| stall.reason == Reason::NoProgress);
+            record.stalled_after = is_shown.then_some(MicroTime(last_report));
+        }
+        self.memory.listening = Some(listening);
+        Judgement { record: (record != Silence::default()).then(|| Box::new(record)), ..judgement }
+    }
+
+    /// A job that has reported is expected to report again, until it says 100%.
+    fn unfinished_report(&self) -> Option<Timestamp> {
+        let progress = self.job.status.trainer_status.as_ref()?.progress_percentage;
+        self.job.last_report().filter(|_| progress != Some(100))
+    }
+
+    fn judge(&mut self, seen: &Observation, armed: &Armed, expiry: Steady) -> Judgement {
+        let showing = |stall| Judgement { stall, ..Judgement::default() };
+        // Only a report ends a stall that is shown. A clock that starts again just puts off acting on it.
+        let recorded = seen.recorded_stall(armed);
+        let left = self.facts.hearing.coverage.map_or(armed.timeout, |coverage| expiry.since(coverage.until));
+        if !left.is_zero() {
+            self.wake_within(left.max(SHORTEST_WAIT));
+            return showing(recorded);
+        }
+        let options = self.job.options;
+        if options.on_stall == OnStall::Report {
+            return showing(Some(armed.no_progress()));
+        }
+        self.wake_within((armed.timeout / 10).max(SHORTEST_WAIT));
+        if let Some(doubt) = self.doubt_the_network(armed, expiry) {
+            return showing(Some(doubt));
+        }
+        let restarts = self.job.status.restarts.unwrap_or(0);
+        match recorded {
+            None => showing(Some(armed.no_progress())),
+            Some(_) if options.on_stall == OnStall::Fail || restarts >= options.max_restarts => {
+                showing(Some(armed.gave_up(restarts)))
+            }
+            Some(stall) => Judgement { restarts: true, ..showing(Some(stall)) },
+        }
+    }
+
+    /// A job that fell silent in a crowd is acted on only once some job's report has shown that the network works.
+    fn doubt_the_network(&self, armed: &Armed, expiry: Steady) -> Option<Cause> {
+        let hearing = &self.facts.hearing;
+        if !hearing.has_company || hearing.last_report >= Some(expiry) {
+            return None;
+        }
+        let all_quiet_for = self.now.steady.since(hearing.last_report.unwrap_or_default());
+        Some(if all_quiet_for > armed.timeout / 2 { armed.network_suspected() } else { armed.no_progress() })
+    }
+
+    fn look<'s>(&self, seen: &Observation<'s>) -> Look<'s> {
+        let started = seen.before.start_time.as_ref().map(|time| time.0);
+        let reason = seen.recorded_reason();
+        let is_running = !seen.suspended
+            && !seen.has_uncounted_restart()
+            && seen.jobset.is_some_and(|jobset| jobset.outcome.is_none());
+        // With nothing better to go by, the clocks may confirm what the pods say. They time nothing.
+        let seems_heard = || seen.is_undisturbed() && self.job.last_report() > seen.training_since();
+        Look {
+            now: self.now.steady,
+            report: self.job.last_report(),
+            containers: if is_running { seen.containers() } else { None },
+            authority: self.facts.installation.authority.as_ref().map(|authority| authority.since),
+            coverage: self.facts.hearing.coverage,
+            stored: seen.before.silence.as_deref(),
+            seems_heard: seen.before.silence.is_none() && (reason == Some(Reason::NoProgress) || seems_heard()),
+            may_have_stragglers: started.is_some()
+                && !matches!(reason, Some(Reason::NoProgress | Reason::StallRestart)),
+            age: started.map(|started| span(started, self.now.wall)).unwrap_or_default(),
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! One job's stall clock: when the leader last saw its report, its containers and the CA change.
+
+use std::time::{Duration, SystemTime};
+
+use k8s_openapi::jiff::Timestamp;
+
+use super::{Coverage, Hearing, Quiet};
+use crate::{api::Silence, life::Steady};
+
+/// A start-up that nobody saw is taken to have lasted the job's whole life, up to this.
+const LONGEST_GUESS: Duration = Duration::from_mins(30);
+
+/// What one plan sees of a job with a stall timeout.
+pub struct Look<'a> {
+    pub now: Steady,
+    /// The stored report's stamp.
+    pub report: Option<Timestamp>,
+    /// A digest of the containers, while all of them run.
+    pub containers: Option<String>,
+    pub authority: Option<SystemTime>,
+    pub coverage: Option<Coverage>,
+    pub stored: Option<&'a Silence>,
+    /// For want of `stored`: whether all signs say that the stored report is from the present containers.
+    pub seems_heard: bool,
+    /// Whether earlier containers can have a report on its way: not if there were none, or they had stalled.
+    pub may_have_stragglers: bool,
+    /// How long ago the job was first allowed to run.
+    pub age: Duration,
+}
+
+#[derive(Clone, Debug)]
+pub struct Listening {
+    report: Option<Timestamp>,
+    /// When `report` was seen to change.
+    reported: Option<Steady>,
+    containers: Option<Containers>,
+    authority: Option<SystemTime>,
+    /// Nothing before this counts: the first look, or a new CA, which pods that hold the old one can't report to.
+    floor: Steady,
+    /// When the earlier containers were seen to be gone, while a gateway may still hold a report of theirs.
+    stragglers: Option<Steady>,
+    longest_startup: Option<Duration>,
+}
+
+#[derive(Clone, Debug)]
+struct Containers {
+    digest: String,
+    seen: Steady,
+    /// Whether `seen` is when they started, and not when this leader did.
+    was_start_seen: bool,
+    has_reported: bool,
+    guessed_startup: Duration,
+}
+
+impl Containers {
+    fn of(look: &Look, was_start_seen: bool) -> Option<Self> {
+        let digest = look.containers.clone()?;
+        let guessed_startup = look.age.min(LONGEST_GUESS);
+        Some(Self { digest, seen: look.now, was_start_seen, has_reported: false, guessed_startup })
+    }
+}
+
+impl Listening {
+    pub fn begin(look: &Look) -> Self {
+        let has_reported = look.stored.map_or(look.seems_heard, |stored| stored.heard_from == look.containers);
+        let stored_startup = look.stored.and_then(|stored| stored.longest_startup_seconds);
+        Self {
+            report: look.report,
+            reported: None,
+            containers: Containers::of(look, false).map(|containers| Containers { has_reported, ..containers }),
+            authority: look.authority,
+            floor: look.now,
+            stragglers: look.may_have_stragglers.then_some(look.now),
+            longest_startup: stored_startup.map(|seconds| Duration::from_secs(seconds.into())),
+        }
+    }
+
+    /// In this order: a report is the present containers' only if the earlier ones' were all stored a look ago.
+    pub fn advance(&mut self, look: &Look) {
+        self.follow_containers(look);
+        self.follow_reports(look);
+        self.stragglers.take_if(|gone| look.coverage.is_some_and(|coverage| coverage.until >= *gone));
+        if self.authority != look.authority {
+            (self.authority, self.floor) = (look.authority, look.now);
+        }
+    }
+
+    fn follow_containers(&mut self, look: &Look) {
+        if self.containers.as_ref().map(|containers| &containers.digest) == look.containers.as_ref() {
+            return;
+        }
+        if self.containers.is_some() && look.may_have_stragglers {
+            self.stragglers = Some(look.now);
+        }
+        self.containers = Containers::of(look, true);
+    }
+
+    fn follow_reports(&mut self, look: &Look) {
+        if self.report == look.report {
+            return;
+        }
+        (self.report, self.reported) = (look.report, Some(look.now));
+        let starting = self.containers.as_mut().filter(|containers| !containers.has_reported);
+        let Some(containers) = starting.filter(|_| self.stragglers.is_none()) else { return };
+        containers.has_reported = true;
+        if containers.was_start_seen {
+            self.longest_startup = self.longest_startup.max(Some(look.now.since(containers.seen)));
+        }
+    }
+
+    /// Whether another look is needed to learn that the earlier containers' reports are all stored.
+    pub fn awaits_stragglers(&self) -> bool {
+        self.stragglers.is_some() && !self.containers.as_ref().is_some_and(|containers| containers.has_reported)
+    }
+
+    /// `None` while not all containers run.
+    pub fn quiet(&self, timeout: Duration) -> Option<Quiet> {
+        let since = self.containers.as_ref()?.seen.max(self.reported.unwrap_or_default());
+        Some(Quiet { since, reported: self.reported, timeout })
+    }
+
+    /// When the job has stalled, if the gateways vouch for the time until then.
+    pub fn expiry(&self, quiet: &Quiet, hearing: &Hearing) -> Steady {
+        let covered_from = hearing.coverage.map(|coverage| coverage.from);
+        let restarts = [Some(self.floor), covered_from, hearing.outage_ended, self.end_of_startup()];
+        restarts.into_iter().flatten().fold(quiet.since, Steady::max) + quiet.timeout
+    }
+
+    /// Containers that haven't reported get twice the longest start-up, before their timeout begins.
+    fn end_of_startup(&self) -> Option<Steady> {
+        let containers = self.containers.as_ref().filter(|containers| !containers.has_reported)?;
+        Some(containers.seen + self.longest_startup.unwrap_or(containers.guessed_startup).saturating_mul(2))
+    }
+
+    /// What the next leader must know. It changes once for each start of the containers.
+    pub fn record(&self, stored: Option<&Silence>) -> Silence {
+        let heard = self.containers.as_ref().filter(|containers| containers.has_reported);
+        Silence {
+            longest_startup_seconds: self.longest_startup.map(|time| time.as_secs_f64().ceil() as u32),
+            heard_from: heard.map(|containers| containers.digest.clone()).or_else(|| stored?.heard_from.clone()),
+            stalled_after: None,
+        }
+    }
+}
