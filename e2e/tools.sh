@@ -15,6 +15,7 @@ Installs into $TRAINYARD_CACHE (default ~/.cache/trainyard): programs in bin/, P
   control-plane  etcd, the Kubernetes servers and kubectl
   helm           helm (4), helm3 and kustomize
   clients        curl and ssh-keygen
+  faketime       libfaketime, which gives a server a wall clock of its own
   prometheus     prometheus and promtool
   jobset         the JobSet controller, its CRD and its manifests
   kueue          the Kueue controller, its CRDs and its manifests
@@ -72,7 +73,7 @@ check() {
   case $1 in
     python) need_python ;;
     prometheus) need_micromamba && need apt-get "promtool comes from Debian's or Ubuntu's packages" ;;
-    linters | clients | control-plane | helm | torch | frameworks) need_micromamba ;;
+    linters | clients | faketime | control-plane | helm | torch | frameworks) need_micromamba ;;
     jobset | kueue | gang-crds) need_go ;;
     node) need_micromamba && need_node ;;
     *) usage >&2 && die "no tool is named '$1'" ;;
@@ -158,6 +159,8 @@ install_clients() {
   conda_env clients openssh=10.5p1 curl=8
   link clients ssh-keygen curl
 }
+
+install_faketime() { conda_env faketime libfaketime=0.9.8; }
 
 install_prometheus() {
   # Debian's Prometheus can't discover pods, and conda-forge's has no promtool.

@@ -1,6 +1,6 @@
 """Builders for jobs and runtimes. Keyword arguments are API fields, spelled as in a manifest."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from harness.kube import Object
 
@@ -9,8 +9,8 @@ ROLE_LABEL = "trainer.kubeflow.org/trainjob-ancestor-step"
 IMAGE = "example.com/trainer:1"
 
 
-def timestamp() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+def timestamp(seconds_ago: float = 0) -> str:
+    return (datetime.now(UTC) - timedelta(seconds=seconds_ago)).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def container(name: str = "node", **fields: object) -> Object:

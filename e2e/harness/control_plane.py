@@ -27,8 +27,8 @@ class ControlPlane:
         self._crds, self._flags = crds, flags
         self._numbers = itertools.count(1)
         self._processes: list[Process] = []
-        self._port = free_port()
-        self.url = f"https://127.0.0.1:{self._port}"
+        self.port = free_port()
+        self.url = f"https://127.0.0.1:{self.port}"
         self.etcd_url = f"http://127.0.0.1:{free_port()}"
         self.ca = Authority()
         self.signing_key = new_key(use_rsa=True)
@@ -55,12 +55,12 @@ class ControlPlane:
     def unique(self, prefix: str) -> str:
         return f"{prefix}-{next(self._numbers)}"
 
-    def kubeconfig(self, user: str, groups: Sequence[str] | None = None) -> Path:
+    def kubeconfig(self, user: str, groups: Sequence[str] | None = None, url: str | None = None) -> Path:
         """By default the user is audited, and may do anything unless it is a ServiceAccount."""
         if groups is None:
             groups = [audit.AUDITED_GROUP, *([] if user.startswith("system:serviceaccount:") else ["system:masters"])]
         leaf = self.ca.client(user, groups)
-        cluster = {"server": self.url, "certificate-authority-data": encode(self.ca.pem)}
+        cluster = {"server": url or self.url, "certificate-authority-data": encode(self.ca.pem)}
         credentials = {"client-certificate-data": encode(leaf.certificate), "client-key-data": encode(leaf.key)}
         config = {
             "apiVersion": "v1",
@@ -113,7 +113,7 @@ class ControlPlane:
             "etcd-servers": self.etcd_url,
             "bind-address": "127.0.0.1",
             "advertise-address": "127.0.0.1",
-            "secure-port": self._port,
+            "secure-port": self.port,
             "endpoint-reconciler-type": "none",
             "service-cluster-ip-range": "127.96.0.0/16",
             "allow-privileged": "true",

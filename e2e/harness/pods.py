@@ -21,21 +21,36 @@ def wait_for(kube: Kube, job: str = "job", count: int = 1) -> Objects:
     return found
 
 
-def start(kube: Kube, job: str = "job", count: int = 1) -> Objects:
-    running = {"running": {"startedAt": timestamp()}}
+def start(kube: Kube, job: str = "job", count: int = 1, age: float = 0) -> Objects:
+    running = {"running": {"startedAt": timestamp(age)}}
     return [set_state(kube, pod, "Running", running) for pod in wait_for(kube, job, count)]
 
 
 def finish(kube: Kube, job: str = "job", count: int = 1, exit_code: int = 0, message: str = "") -> Objects:
-    phase, reason = ("Failed", "Error") if exit_code else ("Succeeded", "Completed")
-    times = {"startedAt": timestamp(), "finishedAt": timestamp()}
-    ended = {"terminated": {"exitCode": exit_code, "reason": reason, "message": message, **times}}
+    phase, ended = "Failed" if exit_code else "Succeeded", terminated(exit_code, message)
     return [set_state(kube, pod, phase, ended) for pod in wait_for(kube, job, count)]
 
 
-def set_state(kube: Kube, pod: Object, phase: str, container_state: Object) -> Object:
+def terminated(exit_code: int, message: str = "") -> Object:
+    """The state of a container that has just ended."""
+    reason, times = "Error" if exit_code else "Completed", {"startedAt": timestamp(), "finishedAt": timestamp()}
+    return {"terminated": {"exitCode": exit_code, "reason": reason, "message": message, **times}}
+
+
+def back_off(kube: Kube, pod: Object, last_state: Object) -> Object:
+    """The pod's containers have crashed, and wait to be started again."""
+    return set_state(kube, pod, "Running", {"waiting": {"reason": "CrashLoopBackOff"}}, last_state)
+
+
+def restart(kube: Kube, pod: Object, last_state: Object) -> Object:
+    """The pod's containers have crashed, and run again."""
+    return set_state(kube, pod, "Running", {"running": {"startedAt": timestamp()}}, last_state)
+
+
+def set_state(kube: Kube, pod: Object, phase: str, container_state: Object, last_state: Object | None = None) -> Object:
     ready = "running" in container_state
-    common = {"imageID": "", "restartCount": 0, "ready": ready, "started": ready, "state": container_state}
+    past = {"restartCount": 1, "lastState": last_state} if last_state else {"restartCount": 0}
+    common = {"imageID": "", "ready": ready, "started": ready, "state": container_state, **past}
     status = {
         "phase": phase,
         "conditions": [{"type": "PodScheduled", "status": "True"}, {"type": "Ready", "status": str(ready)}],

@@ -14,12 +14,22 @@ from harness import wait
 # The kernel sends the parent-death signal when the spawning *thread* ends, so one lasting thread spawns everything.
 _SPAWNER = ThreadPoolExecutor(1, "spawner")
 # Below the ephemeral range, so that no outgoing connection takes a port between our choice and the server's bind.
-_PORTS = random.SystemRandom().sample(range(15000, 32000), 17000)
+_PORTS = range(15000, 32000)
+
+
+def _own_ports() -> list[int]:
+    """A port is free until its server has started, and while that is down. So parallel workers share none."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    share = _PORTS[worker :: int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))]
+    return random.SystemRandom().sample(share, len(share))
+
+
+_UNUSED_PORTS = _own_ports()
 
 
 def free_port() -> int:
     while True:
-        port = _PORTS.pop()
+        port = _UNUSED_PORTS.pop()
         with socket.socket() as probe:
             try:
                 probe.bind(("127.0.0.1", port))

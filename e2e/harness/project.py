@@ -16,7 +16,11 @@ def binary(name: str) -> Path:
 
 
 def tool(name: str) -> Path:
-    return _existing(CACHE / "bin" / name, "install it with e2e/tools.sh")
+    return installed(f"bin/{name}")
+
+
+def installed(path: str) -> Path:
+    return _existing(CACHE / path, "install it with e2e/tools.sh")
 
 
 def crds(owner: str) -> list[dict[str, Any]]:

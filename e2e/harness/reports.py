@@ -1,12 +1,23 @@
 """Progress reports, as a training pod sends them."""
 
 from concurrent.futures import ThreadPoolExecutor
+from typing import Protocol
 
 import requests
 
 from harness import build, jobs, tokens, wait
+from harness.control_plane import ControlPlane
 from harness.kube import Kube, Object
-from harness.servers import Gateway
+
+
+class Endpoint(Protocol):
+    """A gateway, or a Service in front of several."""
+
+    name: str
+    plane: ControlPlane
+
+    @property
+    def url(self) -> str: ...
 
 
 def report(percent: object = 10, **fields: object) -> Object:
@@ -27,7 +38,7 @@ class Reporter:
         self.token = tokens.job_token(kube, name)
         self._sessions: dict[str, requests.Session] = {}
 
-    def post(self, gateway: Gateway, body: object, token: str | None = None) -> requests.Response:
+    def post(self, gateway: Endpoint, body: object, token: str | None = None) -> requests.Response:
         """A number is a percentage, and a dictionary is sent as JSON. Connections are kept alive."""
         body = report(body) if isinstance(body, int) else body
         content: Object = {"json": body} if isinstance(body, dict) else {"data": body}
@@ -37,9 +48,13 @@ class Reporter:
         url = f"{gateway.url}/apis/{self.audience}"
         return self._sessions[gateway.name].post(url, headers=headers, timeout=30, **content)
 
-    def send(self, gateway: Gateway, body: object) -> None:
+    def send(self, gateway: Endpoint, body: object) -> None:
         reply = self.post(gateway, body)
         assert reply.status_code == 200, reply.text
+
+    def disconnect(self) -> None:
+        while self._sessions:
+            self._sessions.popitem()[1].close()
 
     def stored(self) -> Object:
         return dict(jobs.status(self.kube, self.name).get("trainerStatus", {}))

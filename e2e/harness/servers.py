@@ -28,13 +28,19 @@ class Server:
 
     A `with` block starts it, waits until it is ready, and kills it at the end. It may be started again after a stop.
     In the audit log its user is `user`, by default its role. It may do anything, unless that is a ServiceAccount.
+    `api_url` is another way to the API server, such as a relay.
     """
 
     role: ClassVar[str]
     process: Process
 
     def __init__(
-        self, plane: ControlPlane, config: Object | None = None, flags: Sequence[str] = (), user: str | None = None
+        self,
+        plane: ControlPlane,
+        config: Object | None = None,
+        flags: Sequence[str] = (),
+        user: str | None = None,
+        api_url: str | None = None,
     ) -> None:
         self.plane = plane
         self.name = plane.unique(self.role)
@@ -46,7 +52,7 @@ class Server:
         self.command = [
             str(project.binary(f"trainyard-{self.role}")),
             f"--config={self.config_file}",
-            f"--kubeconfig={plane.kubeconfig(user or self.role)}",
+            f"--kubeconfig={plane.kubeconfig(user or self.role, url=api_url)}",
             f"--cert-dir={self.cert_dir}",
             *flags,
         ]
@@ -73,9 +79,9 @@ class Server:
     def start(self) -> Self:
         return self.launch().wait_ready()
 
-    def is_ready(self) -> bool:
+    def is_ready(self, timeout: float = 10) -> bool:
         with self.plane.http() as http:
-            return http.get(f"{self.health_url}/readyz", timeout=10).ok
+            return http.get(f"{self.health_url}/readyz", timeout=timeout).ok
 
     def metrics(self) -> Metrics:
         scheme = "https" if self.config["metrics"].get("secureServing", True) else "http"

@@ -1,9 +1,9 @@
 """Registers admission webhooks that listen on loopback."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
-from harness import wait
+from harness import project, wait
 from harness.control_plane import SYSTEM_NAMESPACE, WEBHOOK_SERVICE, ControlPlane
 from harness.kube import ApiError, Object, encode
 
@@ -37,8 +37,10 @@ def registered(plane: ControlPlane, kind: str, name: str, hooks: list[Object], c
     alias = {"type": "ExternalName", "externalName": "127.0.0.1"}
     plane.system.apply({"kind": "Service", "metadata": {"name": service["name"]}, "spec": alias})
     # The API server loads configurations from a watch. This hook always fails, which shows that it has.
-    marker: Object = hooks[0] | {
+    marker: Object = {
         "name": "marker.e2e.example.com",
+        "admissionReviewVersions": ["v1"],
+        "sideEffects": "None",
         "clientConfig": {"service": service | {"path": "/marker"}},
         "objectSelector": {"matchLabels": {MARKER_LABEL: name}},
         "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "resources": ["configmaps"], "operations": ["CREATE"]}],
@@ -77,4 +79,16 @@ def trainer_webhooks(plane: ControlPlane, port: int, with_ca: bool = True) -> It
         registered(plane, VALIDATING, OURS[VALIDATING], validators, ca),
         registered(plane, MUTATING, OURS[MUTATING], hooks("mutate", "trainjob"), ca),
     ):
+        yield
+
+
+@contextmanager
+def shipped_webhooks(plane: ControlPlane, port: int) -> Iterator[None]:
+    """Our two configurations as they are installed, but for the port. The controller must inject its CA."""
+    with ExitStack() as stack:
+        for document in project.documents((project.ROOT / "manifests/install/webhook.yaml").read_text()):
+            if hooks := document.get("webhooks"):
+                for each in hooks:
+                    each["clientConfig"]["service"]["port"] = port
+                stack.enter_context(registered(plane, document["kind"], document["metadata"]["name"], hooks, None))
         yield

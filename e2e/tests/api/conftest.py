@@ -7,6 +7,13 @@ from harness.control_plane import ControlPlane
 from harness.servers import Controller, Gateway
 from harness.webhooks import trainer_webhooks
 
+SLOWEST = ["test_stalls", "test_silence", "test_gateway_delivery", "test_chaos", "test_lifecycle", "test_failover"]
+
+
+def pytest_collection_modifyitems(items):
+    """Workers take files in this order, so none begins a long one while the others finish."""
+    items.sort(key=lambda item: SLOWEST.index(item.path.stem) if item.path.stem in SLOWEST else len(SLOWEST))
+
 
 @pytest.fixture(scope="session")
 def plane():
@@ -42,6 +49,24 @@ def real_neighbours(plane):
 
 @pytest.fixture(scope="module")
 def gateway(plane):
+    with Gateway(plane) as server:
+        yield server
+
+
+@pytest.fixture
+def no_gateways(plane):
+    """An earlier test's gateway was killed, which would hold the stall clocks until its Lease is written off."""
+    plane.system.delete_all("Lease", labels="trainyard/gateway-lease")
+
+
+@pytest.fixture
+def fresh_controller(plane, no_gateways):
+    with Controller(plane) as server:
+        yield server
+
+
+@pytest.fixture
+def fresh_gateway(plane, no_gateways):
     with Gateway(plane) as server:
         yield server
 

@@ -63,6 +63,47 @@ def test_a_finished_job_never_runs_again(kube):
     assert (jobs.status(kube)["message"], jobs.status(kube)["conditions"]) == (before["message"], before["conditions"])
 
 
+def test_a_failure_is_stored_in_fields_and_ends_the_attempt(kube):
+    step = build.replicated_job(restartPolicy="Never", nodeName="node-a")
+    step["template"]["spec"]["backoffLimit"] = 0
+    submit(kube, build.runtime(jobs=[step]))
+    pods.start(kube)
+    assert "failure" not in jobs.wait_status(kube, phase="Running")
+    (pod,) = pods.finish(kube, exit_code=3, message="[rank2]: KeyError: 'label'")
+    status = jobs.wait_status(kube, phase="Failed")
+    where = {"reason": "ContainerFailed", "pod": pod["metadata"]["name"], "node": "node-a"}
+    ended = pod["status"]["containerStatuses"][0]["state"]["terminated"]["finishedAt"]
+    assert status["failure"].items() >= {**where, "container": "node", "rank": 2, "exitCode": 3, "time": ended}.items()
+    assert "KeyError: 'label'" in status["failure"]["error"]
+    (attempt,) = status["attempts"]
+    assert attempt.items() >= {**where, "number": 1, "startTime": status["startTime"]}.items()
+    assert attempt["endTime"] >= attempt["startTime"] and "KeyError" in attempt["message"]
+
+
+def test_a_suspend_ends_an_attempt_and_a_retried_container_does_not(kube):
+    submit(kube, suspend=True)
+    assert "attempts" not in jobs.wait_status(kube, phase="Suspended")
+    update(kube, suspend=False)
+    (pod,) = pods.start(kube)
+    jobs.wait_status(kube, phase="Running")
+    pods.restart(kube, pod, pods.terminated(1, "OSError: disk full"))
+    retried = jobs.wait_status(kube, phase="Running", reason="ContainerFailed")
+    assert retried["failure"]["pod"] == pod["metadata"]["name"]
+    assert [(attempt["number"], "endTime" in attempt) for attempt in retried["attempts"]] == [(1, False)]
+
+    update(kube, suspend=True)
+    assert "failure" not in jobs.wait_status(kube, phase="Suspended")
+    pods.wait_for(kube, count=0)
+    update(kube, suspend=False)
+    pods.finish(kube)
+    done = jobs.wait_status(kube, phase="Complete")
+    assert [(attempt["number"], attempt["reason"]) for attempt in done["attempts"]] == [
+        (1, "Suspended"),
+        (2, "Completed"),
+    ]
+    assert "restarts" not in done
+
+
 def test_a_live_job_gets_a_new_jobset_from_its_snapshot(kube):
     old = submit(kube)
     changed = build.runtime(jobs=[build.replicated_job(containers=[build.container(image="example.com/new:2")])])
