@@ -84,6 +84,11 @@ def _regressions(before: Object, after: Object) -> Iterator[str]:
     for field in ("progressPercentage", "observedTime"):
         if field in old and (field not in new or new[field] < old[field]):
             yield f"{field} went from {old[field]} to {new.get(field)}"
+    if after.get("restarts", 0) < before.get("restarts", 0):
+        yield f"restarts went from {before['restarts']} to {after.get('restarts')}"
+    earlier, later = ([attempt["number"] for attempt in status.get("attempts", [])] for status in (before, after))
+    if later != sorted(set(later)) or later[-1:] < earlier[-1:]:
+        yield f"the attempts went from {earlier} to {later}"
 
 
 def _outcome(status: Object) -> list[str]:

@@ -1,18 +1,21 @@
-"""Two controllers and two gateways, with the roles they are shipped with, and what can happen to them."""
+"""Two controllers and two gateways, with their shipped roles and webhooks, and what can happen to them."""
 
 import random
 import signal
 import threading
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Self
 
 from chaos.workload import PATIENCE
-from harness import neighbours, wait
+from harness import build, neighbours, wait
 from harness.control_plane import WEBHOOK_SECRET, ControlPlane
-from harness.kube import secret_data
+from harness.kube import ApiError, secret_data
+from harness.network import Service
 from harness.process import Process
 from harness.servers import Controller, Gateway, Server
+from harness.webhooks import shipped_webhooks
 
 LEASE = "trainer.kubeflow.org"
 ELECTION = {"leaderElect": True, "leaseDuration": "6s", "renewDeadline": "5s", "retryPeriod": "1s"}
@@ -40,14 +43,20 @@ class Fleet:
 
     def __enter__(self) -> Self:
         self._controller_manager = neighbours.start_controller_manager(self._plane)
-        for server in self.controllers + self.gateways:
-            server.start()
+        with ExitStack() as stack:
+            service = stack.enter_context(Service(self._plane, self.controllers))
+            stack.enter_context(shipped_webhooks(self._plane, service.port))
+            for server in self.controllers + self.gateways:
+                server.start()
+            wait.until(self._refuses_a_bad_job, "the API server to trust the webhooks")
+            self._admission = stack.pop_all()
         self._supervisor.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._done.set()
         self._supervisor.join()
+        self._admission.close()
 
     def kill_the_leader(self) -> None:
         self._leader().process.kill()
@@ -95,6 +104,13 @@ class Fleet:
         ]
         processes = self._ended + [server.process for server in self.controllers + self.gateways]
         return found + [f"{process.log_file.name}: a panic" for process in processes if "panicked" in process.log()]
+
+    def _refuses_a_bad_job(self) -> bool:
+        try:
+            self._plane.system.create(build.job(runtime="absent"), dry_run=True)
+        except ApiError as error:
+            return "denied the request" in error.message
+        return False
 
     def _leader(self) -> Server:
         def leading() -> Server | None:

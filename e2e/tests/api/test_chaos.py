@@ -32,6 +32,10 @@ COMPLETE = {"phase": "Complete", "conditions": [{"type": "Complete", "status": "
 JOBSET = None
 
 
+def attempts(*numbers):
+    return {"attempts": [{"number": number} for number in numbers]}
+
+
 @pytest.mark.parametrize(
     ("stored", "violation"),
     [
@@ -39,8 +43,11 @@ JOBSET = None
         ([JOBSET, JOBSET], "its JobSet was replaced"),
         ([COMPLETE, {"phase": "Complete"}], "the outcome went from ['Complete'] to []"),
         ([{"trainerStatus": {"progressPercentage": n}} for n in (5, 4)], "progressPercentage went from 5 to 4"),
+        ([{"restarts": 1}, {}], "restarts went from 1 to None"),
+        ([attempts(1, 2), attempts(1)], "the attempts went from [1, 2] to [1]"),
+        ([attempts(1), attempts(1, 1)], "the attempts went from [1] to [1, 1]"),
     ],
-    ids=["rerun", "replaced", "outcome", "progress"],
+    ids=["rerun", "replaced", "outcome", "progress", "restarts", "attempt-lost", "attempt-twice"],
 )
 def test_the_run_notices_a_bad_history(stored, violation):
     changes = [
