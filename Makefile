@@ -19,7 +19,10 @@ BUILD := build
 endif
 
 MARKERS ?= not slow
-PYTEST = $(PYTHON) -m pytest -m '$(MARKERS)' --durations=10 $(ARGS)
+PYTEST = $(PYTHON) -m pytest -m '$(MARKERS)' --durations=10
+# Most API tests wait rather than compute. Each worker has a control plane of its own, and takes whole files.
+WORKERS ?= 3
+PARALLEL = --numprocesses=$(WORKERS) --dist=loadfile --no-loadscope-reorder
 NODE := $(if $(TRAINYARD_OWN_CLUSTER),,node)
 CLUSTER_TOOLS := $(NODE) python control-plane helm jobset
 export TRAINYARD_CLUSTER
@@ -58,12 +61,12 @@ test-unit: cargo ## The Rust tests
 	cargo test --locked --workspace
 
 test-api: $(BUILD) ## Tests against a real API server; no root needed
-	$(TOOLS) python linters clients control-plane helm prometheus jobset gang-crds
-	$(PYTEST) e2e/tests --ignore=e2e/tests/cluster
+	$(TOOLS) python linters clients faketime control-plane helm prometheus jobset gang-crds
+	$(PYTEST) $(PARALLEL) $(ARGS) e2e/tests --ignore=e2e/tests/cluster
 
 test-cluster: $(BUILD) ## Tests with real pods
 	$(TOOLS) $(CLUSTER_TOOLS) prometheus kueue frameworks
-	$(PYTEST) e2e/tests/cluster
+	$(PYTEST) $(ARGS) e2e/tests/cluster
 
 test: lint test-unit test-api test-cluster ## All four of the above
 
