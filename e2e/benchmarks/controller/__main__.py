@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Callable, Iterator
 
 from benchmarks.controller import measures
+from benchmarks.table import print_table
 
 MIB = 1 << 20
 Row = tuple[str, str, str, bool]
@@ -90,10 +91,8 @@ def main() -> None:
     arguments = parser.parse_args()
     if not 0.01 <= arguments.scale <= 10:
         parser.error("--scale must be from 0.01 to 10")
-    print("| Measure | Target | Result | Met |\n|---|---|---|---|", flush=True)
-    for part in arguments.only or PARTS:
-        for *cells, met in PARTS[part](arguments.scale):
-            print(f"| {' | '.join(cells)} | {'yes' if met else '**no**'} |", flush=True)
+    rows = (row for part in arguments.only or PARTS for row in PARTS[part](arguments.scale))
+    print_table(["Measure", "Result", "Target"], (([name, result, target], met) for name, target, result, met in rows))
 
 
 main()

@@ -2,8 +2,10 @@
 
 import argparse
 import resource
+from collections.abc import Iterable, Iterator
 
 from benchmarks.gateway import measures
+from benchmarks.table import Row, print_table
 from harness.control_plane import ControlPlane
 
 PARTS = {
@@ -14,6 +16,13 @@ PARTS = {
 }
 
 
+def rows(parts: Iterable[str]) -> Iterator[Row]:
+    for part in parts:
+        with ControlPlane(crds=["trainyard"]) as plane:
+            for row in PARTS[part](plane):
+                yield [row.measure, row.result, row.target, row.ages], row.met
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.gateway", description=__doc__)
     parser.add_argument("--only", action="append", choices=PARTS, help="run this part; may be repeated")
@@ -21,12 +30,7 @@ def main() -> None:
     # A thousand connections pass the usual soft limit.
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    print("| Measure | Target | Result | Stored statuses' age | Met |\n|---|---|---|---|---|", flush=True)
-    for part in parts:
-        with ControlPlane(crds=["trainyard"]) as plane:
-            for row in PARTS[part](plane):
-                cells = [row.measure, row.target, row.result, row.ages, "yes" if row.met else "**no**"]
-                print(f"| {' | '.join(cells)} |", flush=True)
+    print_table(["Measure", "Result", "Target", "Stored statuses' age"], rows(parts))
 
 
 main()
