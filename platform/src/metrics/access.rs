@@ -2,16 +2,13 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use actix_web::http::{
-    StatusCode,
-    header::{AUTHORIZATION, HeaderMap},
-};
+use actix_web::http::{StatusCode, header::HeaderMap};
 use kube::Client;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use crate::Limiter;
+use crate::{Limiter, server::bearer};
 
 /// How long a scraper that was let in needs no new review. Refusals aren't remembered, so a new grant works at once.
 const REMEMBER: Duration = Duration::from_secs(60);
@@ -73,9 +70,4 @@ impl Access {
         })?;
         Ok(review.get_mut("status").map(Value::take).unwrap_or_default())
     }
-}
-
-fn bearer(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-    Some(token.trim()).filter(|token| scheme.eq_ignore_ascii_case("bearer") && !token.is_empty())
 }

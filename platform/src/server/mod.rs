@@ -3,7 +3,9 @@
 //! They are put together from actix's parts, because its `HttpServer` always offers HTTP/2, has no write timeout,
 //! and stops accepting while 256 clients dawdle in their handshakes.
 
+mod bearer;
 mod body;
+pub mod descriptors;
 mod socket;
 
 use std::{net::TcpListener, sync::Arc, time::Duration};
@@ -18,8 +20,11 @@ use tokio::net::TcpStream;
 use tokio_rustls::TlsAcceptor;
 use tokio_util::either::Either;
 
-pub use self::body::{BodyError, read_body};
 use self::socket::Socket;
+pub use self::{
+    bearer::bearer,
+    body::{BodyError, read_body},
+};
 
 /// For the handshake, for a request's head and for its body, each.
 const READ_TIMEOUT: Duration = Duration::from_secs(10);
@@ -86,6 +91,7 @@ fn connections(
         })
         .finish(map_config(app, |()| AppConfig::default()));
     let accept = fn_service(move |tcp: TcpStream| {
+        descriptors::look();
         let tls = tls.clone();
         async move {
             let peer = tcp.peer_addr().ok();
