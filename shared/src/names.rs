@@ -50,7 +50,14 @@ pub mod annotation {
     /// On a gateway's Lease: each report that it received before this time, for a job with a stall timeout, is
     /// stored or superseded.
     pub const WRITTEN_UNTIL: &str = "trainyard/written-until";
-    /// On a gateway's Lease: the replica has stopped, and left no such report unwritten.
+    /// On a gateway's Lease, while there are any: jobs with a stall timeout whose reports it keeps failing to write.
+    /// At most 200, as `namespace/name`, separated by commas.
+    pub const UNWRITABLE: &str = "trainyard/unwritable";
+    /// On a gateway's Lease, beside [`UNWRITABLE`]: like [`WRITTEN_UNTIL`], leaving out exactly the jobs listed there.
+    pub const OTHERS_WRITTEN_UNTIL: &str = "trainyard/others-written-until";
+    /// On a gateway's Lease: when it last accepted a report from any job. Absent before the first.
+    pub const LAST_REPORT: &str = "trainyard/last-report";
+    /// On a gateway's Lease: the replica has stopped, and left no report of a job with a stall timeout unwritten.
     pub const FLUSHED: &str = "trainyard/flushed";
 }
 

@@ -1,6 +1,6 @@
 //! The gateway's requests to the API server. Callers bring the budget.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use http::{Method, Request, StatusCode, header};
@@ -11,16 +11,16 @@ use k8s_openapi::{
 };
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
-use tokio::runtime::Handle;
+use tokio::{runtime::Handle, time::Instant};
 use trainyard_shared::{
     names::{API_VERSION, STATUS_MANAGER},
     report::Report,
 };
 
 use crate::{
-    clock,
+    clock::{self, Micros},
+    cluster_time::ClusterTime,
     job::{Job, JobKey},
-    queue::Write,
 };
 
 /// Short, so that requests to an API server that hangs don't hold the writer's places for long.
@@ -47,11 +47,17 @@ impl Failure {
 pub struct Api {
     client: kube::Client,
     runtime: Handle,
+    time: Arc<ClusterTime>,
 }
 
 impl Api {
     pub fn new(client: kube::Client) -> Self {
-        Self { client, runtime: Handle::current() }
+        Self { client, runtime: Handle::current(), time: Arc::default() }
+    }
+
+    /// The API server's clock, as its replies show it.
+    pub fn time(&self) -> &ClusterTime {
+        &self.time
     }
 
     /// A connection lives on the runtime that opened it, and those of the HTTP workers end before the flush. So
@@ -65,15 +71,21 @@ impl Api {
         self.send(Method::GET, &format!("/apis/{API_VERSION}/namespaces/{namespace}/trainjobs/{name}"), vec![]).await
     }
 
-    /// Returns the job as it is afterwards.
-    pub async fn apply_status(&self, write: &Write) -> Result<Job, Failure> {
-        let (namespace, name) = write.job.parts();
-        let metadata = json!({"namespace": namespace, "name": name, "resourceVersion": write.version});
-        let observed = clock::timestamp(write.report.stamp.observed);
+    /// Stores a report, if the job still has this `version`. Returns the job as it is afterwards.
+    pub async fn apply_status(
+        &self,
+        job: &JobKey,
+        version: &str,
+        observed: Micros,
+        json: &[u8],
+    ) -> Result<Job, Failure> {
+        let (namespace, name) = job.parts();
+        let metadata = json!({"namespace": namespace, "name": name, "resourceVersion": version});
+        let observed = clock::timestamp(observed);
         let head = format!(r#"{{"apiVersion":"{API_VERSION}","kind":"TrainJob","metadata":{metadata},"status":"#);
         let status = format!(r#"{{"trainerStatus":{{"observedTime":"{observed:.6}","#);
-        let body = [head.as_bytes(), status.as_bytes(), Report::members(&write.report.json), b"}}}"].concat();
-        let path = format!("/apis/{}?fieldManager={STATUS_MANAGER}&force=true", write.job.audience());
+        let body = [head.as_bytes(), status.as_bytes(), Report::members(json), b"}}}"].concat();
+        let path = format!("/apis/{}?fieldManager={STATUS_MANAGER}&force=true", job.audience());
         self.send(Method::PATCH, &path, body).await
     }
 
@@ -115,10 +127,14 @@ impl Api {
             let (head, body) = self.client.send(request).await?.into_parts();
             Ok::<_, kube::Error>((head, body.collect_bytes().await?))
         };
+        let asked = Instant::now();
         let reply = tokio::time::timeout(DEADLINE, exchange).await;
         let (head, body) = reply.map_err(|_| Failure::other("no answer in time"))?.map_err(Failure::other)?;
         if !head.status.is_success() {
             return Err(refusal(&head, &body));
+        }
+        if let Some(date) = head.headers.get(header::DATE) {
+            self.time.learn(date.as_bytes(), asked);
         }
         // Serde's message may quote the reply.
         serde_json::from_slice(&body).map_err(|_| Failure::other("an unreadable reply"))

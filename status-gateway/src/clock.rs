@@ -1,98 +1,90 @@
-//! When reports arrive.
+//! The wall clock, which replicas share and which may jump, and the monotonic one, which measures every wait.
 
-use std::collections::BTreeSet;
+use std::{sync::Arc, time::Duration};
 
 use k8s_openapi::jiff::Timestamp;
-use parking_lot::Mutex;
 use tokio::time::Instant;
 
-/// Microseconds of Unix time: the clock that replicas share.
+/// Microseconds of Unix time.
 pub type Micros = i64;
 pub const SECOND: Micros = 1_000_000;
-
-pub fn wall() -> Micros {
-    Timestamp::now().as_microsecond()
-}
+/// Wall clocks that differ by more than this aren't just a little off: one of them is wrong.
+pub const TOLERATED_SKEW: Micros = 3 * SECOND;
 
 pub fn timestamp(time: Micros) -> Timestamp {
     Timestamp::from_microsecond(time).unwrap_or_default()
 }
 
-/// One moment on both clocks. The wall clock orders reports, and the monotonic one measures waits.
+/// Zero if `to` is the earlier one.
+pub fn micros_between(from: Instant, to: Instant) -> Micros {
+    to.saturating_duration_since(from).as_micros() as Micros
+}
+
+/// Reads both clocks. Tests bring a wall clock of their own.
+#[derive(Clone)]
+pub struct Clock(Arc<dyn Fn() -> Micros + Send + Sync>);
+
+impl Clock {
+    pub fn system() -> Self {
+        Self::new(|| Timestamp::now().as_microsecond())
+    }
+
+    pub fn new(wall: impl Fn() -> Micros + Send + Sync + 'static) -> Self {
+        Self(Arc::new(wall))
+    }
+
+    pub fn now(&self) -> Moment {
+        Moment { wall: self.0(), instant: Instant::now() }
+    }
+}
+
+/// One moment on both clocks.
 #[derive(Debug, Clone, Copy)]
 pub struct Moment {
     pub wall: Micros,
     pub instant: Instant,
 }
 
-/// Stamps requests, and knows which of them haven't reached the queue yet.
-#[derive(Default)]
-pub struct Arrivals(Mutex<State>);
-
-#[derive(Default)]
-struct State {
-    latest: Micros,
-    open: BTreeSet<Micros>,
-    turned_away: bool,
-}
-
-pub struct Arrival<'a> {
-    pub moment: Moment,
-    arrivals: &'a Arrivals,
-}
-
-impl Arrivals {
-    /// Stamps always rise, even when the wall clock is set back.
-    pub fn arrive(&self) -> Arrival<'_> {
-        let (now, instant) = (wall(), Instant::now());
-        let mut state = self.0.lock();
-        let wall = now.max(state.latest + 1);
-        state.latest = wall;
-        state.open.insert(wall);
-        Arrival { moment: Moment { wall, instant }, arrivals: self }
+impl Moment {
+    /// This moment's wall time less the age of `instant`, so no jump in between affects it. At most this moment.
+    pub fn wall_at(self, instant: Instant) -> Micros {
+        self.wall - micros_between(instant, self.instant)
     }
 
-    /// Every report that arrived before this time has been queued or refused.
-    pub fn settled_until(&self) -> Micros {
-        let now = self.arrive();
-        let oldest = self.0.lock().open.first().copied();
-        oldest.unwrap_or(now.moment.wall)
-    }
-
-    /// Notes that a request which may have been a good report was refused through no fault of its own.
-    pub fn turn_away(&self) {
-        self.0.lock().turned_away = true;
-    }
-
-    /// Whether that has happened since the last call.
-    pub fn take_turned_away(&self) -> bool {
-        std::mem::take(&mut self.0.lock().turned_away)
+    /// When the wall clock, as it is set now, showed `wall`. At most this moment.
+    pub fn instant_at(self, wall: Micros) -> Instant {
+        let age = Duration::from_micros((self.wall - wall).max(0).unsigned_abs());
+        self.instant.checked_sub(age).unwrap_or(self.instant)
     }
 }
 
-impl Drop for Arrival<'_> {
-    fn drop(&mut self) {
-        self.arrivals.0.lock().open.remove(&self.moment.wall);
-    }
+/// A wall clock that follows tokio's paused one, and that a test can set.
+#[cfg(test)]
+#[derive(Clone)]
+pub struct TestClock {
+    start: Instant,
+    error: Arc<std::sync::atomic::AtomicI64>,
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
+impl TestClock {
+    const START: Micros = 1_000_000 * SECOND;
 
-    #[test]
-    fn an_open_request_holds_the_settled_time_back() {
-        let arrivals = Arrivals::default();
-        let (first, second) = (arrivals.arrive(), arrivals.arrive());
-        assert_eq!(arrivals.settled_until(), first.moment.wall);
-        drop(first);
-        assert_eq!(arrivals.settled_until(), second.moment.wall);
+    pub fn starting_at(start: Instant) -> Self {
+        Self { start, error: Arc::default() }
     }
 
-    #[test]
-    fn stamps_rise_after_the_clock_is_set_back() {
-        let ahead = wall() + 60 * SECOND;
-        let arrivals = Arrivals(Mutex::new(State { latest: ahead, ..State::default() }));
-        assert_eq!(arrivals.arrive().moment.wall, ahead + 1);
+    /// From now on it is this many seconds ahead of the true time.
+    pub fn set_error(&self, seconds: i64) {
+        self.error.store(seconds * SECOND, std::sync::atomic::Ordering::Relaxed);
+    }
+
+    pub fn true_time(&self, instant: Instant) -> Micros {
+        Self::START + micros_between(self.start, instant)
+    }
+
+    pub fn clock(&self) -> Clock {
+        let this = self.clone();
+        Clock::new(move || this.true_time(Instant::now()) + this.error.load(std::sync::atomic::Ordering::Relaxed))
     }
 }

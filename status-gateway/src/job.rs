@@ -9,7 +9,7 @@ use trainyard_shared::names::{self, MANAGED_BY_US};
 use crate::clock::{Micros, SECOND};
 
 /// Replicas' clocks differ a little, and the last two reports of a job are milliseconds apart.
-const COMPLETION_LEAD: Micros = 2 * SECOND;
+pub const COMPLETION_LEAD: Micros = 2 * SECOND;
 
 /// `namespace/name`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]

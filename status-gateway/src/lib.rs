@@ -1,40 +1,48 @@
 //! The status gateway. The API budget decides how fresh a status is, never how fast training runs.
 //!
-//! A report goes through `http` (the route), `auth` (its token) and `jobs` (its job) into the `queue`, and is answered.
+//! A report goes through `http` (the route), `auth` (its token) and `roster` (its job) into the `queue`, and is answered.
 //! The `writer` stores it when its turn comes, and the `lease` tells the controller how far the writer has got.
 
 mod api;
+mod arrivals;
 mod auth;
 mod clock;
+mod cluster_time;
+mod gauges;
 mod http;
 mod job;
-mod jobs;
 mod lease;
 mod metrics;
 mod queue;
+mod roster;
+mod serving;
 mod writer;
 
 use std::{sync::Arc, time::Duration};
 
-use tokio::time::{Instant, sleep, timeout_at};
-use trainyard_platform::{Flags, Limiter, Process};
+use tokio::time::{Instant, sleep_until, timeout, timeout_at};
+use tokio_util::sync::CancellationToken;
+use trainyard_platform::{Flags, Limiter, Process, server::descriptors};
 
 use crate::{
     api::Api,
+    arrivals::Arrivals,
     auth::{Authenticator, Reviews},
-    clock::Arrivals,
+    clock::Clock,
     http::Gateway,
-    jobs::Jobs,
-    lease::Lease,
+    lease::{Lease, Replica},
     metrics::Metrics,
     queue::Queue,
-    writer::{Live, Writer},
+    roster::Roster,
+    serving::Serving,
+    writer::Writer,
 };
 
 /// Nodes go on sending new connections to a pod until they hear that it is terminating.
 const SERVE_AFTER_SIGNAL: Duration = Duration::from_secs(5);
 /// Counted from the signal. It leaves time for the Lease within Kubernetes' default grace period of 30 s.
 const FLUSH_DEADLINE: Duration = Duration::from_secs(26);
+const RELEASE_WAIT: Duration = Duration::from_secs(2);
 /// One core answers tens of thousands of reports per second.
 const MOST_WORKERS: usize = 4;
 
@@ -52,48 +60,56 @@ pub async fn run(flags: Flags) -> anyhow::Result<()> {
     }
 
     let metrics = Arc::new(Metrics::register(prometheus::default_registry())?);
+    let clock = Clock::system();
     let api = Api::new(process.api.client(None)?);
     let reads = Limiter::new(connection.qps, connection.burst);
-    let queue = Arc::new(Queue::new(metrics.clone(), fastrand::Rng::new()));
+    let queue = Arc::new(Queue::new(clock.clone(), metrics.clone(), fastrand::Rng::new()));
     let reviews = Reviews::new(api.clone(), &settings.token_review, metrics.clone());
-    let jobs = Arc::new(Jobs::new(api.clone(), reads.clone(), queue.clone()));
-    let auth = Authenticator::start(api.clone(), reviews.clone(), metrics.clone()).await;
-    metrics::watch(&queue, &auth)?;
+    let roster = Arc::new(Roster::new(api.clone(), reads.clone(), queue.clone()));
+    let auth = Authenticator::start(api.clone(), clock.clone(), reviews.clone(), metrics.clone()).await;
+    gauges::register(&queue, &auth)?;
 
-    let synced = jobs.follow(process.api.client(Some(reads.clone()))?);
+    let synced = roster.follow(process.api.client(Some(reads.clone()))?);
     let is_synced = synced.clone();
     process.readiness.require("jobs", move || *is_synced.borrow());
-    let cluster = Live { api: api.clone(), reads, reviews: reviews.clone() };
+    let cluster = writer::Live { api: api.clone(), reads, reviews: reviews.clone() };
     let writer = Writer::start(cluster, queue.clone(), settings.qps, settings.burst, metrics.clone());
 
-    let arrivals = Arc::new(Arrivals::default());
+    let serving = Arc::new(Serving::new(process.stopping.clone()));
+    let probed = serving.clone();
+    process.readiness.require("lease", move || probed.is_accounted_for(Instant::now()));
+    process.readiness.require("descriptors", || !descriptors::ran_out());
+
+    let arrivals = Arc::new(Arrivals::new(clock.clone()));
     let gateway = Gateway {
         auth,
-        jobs,
+        roster,
         queue: queue.clone(),
         arrivals: arrivals.clone(),
         metrics,
         body_limit: settings.max_body_bytes,
-        stopping: process.stopping.clone(),
+        serving: serving.clone(),
     };
     let server = process.serve("", settings.port, workers(), gateway.routes())?;
 
-    let mut lease = Lease::new(&process, api, queue.clone(), arrivals);
-    let serving = async {
-        process.stopping.cancelled().await;
-        let deadline = Instant::now() + FLUSH_DEADLINE;
-        sleep(SERVE_AFTER_SIGNAL).await;
-        deadline
-    };
-    let deadline = tokio::select! { deadline = serving => deadline, never = lease.keep(synced) => match never {} };
+    let host = lease::Live { api, namespace: process.namespace.clone(), certificate: process.certificate.clone() };
+    let replica = Replica { clock, arrivals, queue: queue.clone(), serving: serving.clone() };
+    let flush_ended = CancellationToken::new();
+    let lease = tokio::spawn(Lease::new(host, lease::name_for(&process), replica).keep(synced, flush_ended.clone()));
+
+    let signalled = serving.signal().await;
+    sleep_until(signalled + SERVE_AFTER_SIGNAL).await;
 
     // A write may first need a review, so both budgets rise.
     reviews.hurry(settings.shutdown_qps);
     writer.hurry(settings.shutdown_qps);
     server.stop().await;
     tracing::info!(held = queue.backlog().jobs, "flushing");
-    let _ = timeout_at(deadline, queue.emptied()).await;
-    lease.release().await;
+    let _ = timeout_at(signalled + FLUSH_DEADLINE, queue.emptied()).await;
+    flush_ended.cancel();
+    if timeout(RELEASE_WAIT, lease).await.is_err() {
+        tracing::warn!("can't release the Lease in time; it will lapse");
+    }
     queue.abandon();
     Ok(())
 }

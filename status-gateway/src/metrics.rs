@@ -1,17 +1,11 @@
 //! Every label value is fixed here, so no caller can add a series.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use parking_lot::Mutex;
-use prometheus::{Histogram, HistogramOpts, IntCounter, IntCounterVec, Opts, PullingGauge, Registry, Result};
+use prometheus::{Histogram, HistogramOpts, IntCounter, IntCounterVec, Opts, Registry, Result};
 use tokio::time::Instant;
 use trainyard_shared::report::Repair;
-
-use crate::{
-    auth::Authenticator,
-    clock::{self, SECOND},
-    queue::Queue,
-};
 
 const CODES: [u16; 9] = [200, 400, 403, 404, 408, 413, 422, 429, 500];
 
@@ -50,12 +44,12 @@ pub struct Dropped {
 impl Metrics {
     pub fn register(registry: &Registry) -> Result<Self> {
         let family = |name: &str, help: &str, label: &str| {
-            let family = IntCounterVec::new(Opts::new(full(name), help), &[label])?;
+            let family = IntCounterVec::new(Opts::new(full_name(name), help), &[label])?;
             registry.register(Box::new(family.clone()))?;
             Result::Ok(move |value: &str| family.with_label_values(&[value]))
         };
         let histogram = |name: &str, help: &str, buckets: &[f64]| {
-            let histogram = Histogram::with_opts(HistogramOpts::new(full(name), help).buckets(buckets.into()))?;
+            let histogram = Histogram::with_opts(HistogramOpts::new(full_name(name), help).buckets(buckets.into()))?;
             registry.register(Box::new(histogram.clone())).map(|()| histogram)
         };
         let request = family("requests_total", "Requests to the status port, by the code of the answer.", "code")?;
@@ -102,23 +96,7 @@ impl Metrics {
     }
 }
 
-/// Adds the gauges, which are read at each scrape.
-pub fn watch(queue: &Arc<Queue>, auth: &Arc<Authenticator>) -> Result<()> {
-    let gauge = |name: &str, help: &str, read: fn(&Queue, &Authenticator) -> f64| {
-        let (queue, auth) = (queue.clone(), auth.clone());
-        prometheus::register(Box::new(PullingGauge::new(full(name), help, Box::new(move || read(&queue, &auth)))?))
-    };
-    gauge("jobs", "TrainJobs in the cache.", |queue, _| queue.known_jobs() as f64)?;
-    gauge("tokens", "Tokens in the cache.", |_, auth| auth.known_tokens() as f64)?;
-    gauge("held_reports", "Jobs with a report that waits for its write.", |queue, _| queue.backlog().jobs as f64)?;
-    gauge("held_bytes", "The size of the reports that wait.", |queue, _| queue.backlog().bytes as f64)?;
-    let help = "The longest time for which a job has had a report waiting, or a newer one in its place.";
-    gauge("oldest_held_report_age_seconds", help, |queue, _| {
-        queue.backlog().since.map_or(0, |since| (clock::wall() - since).max(0)) as f64 / SECOND as f64
-    })
-}
-
-fn full(name: &str) -> String {
+pub fn full_name(name: &str) -> String {
     format!("trainyard_gateway_{name}")
 }
 

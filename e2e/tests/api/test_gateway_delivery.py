@@ -8,6 +8,9 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
+
+import pytest
 
 from harness import build, wait
 from harness.certificates import key_pem, new_key
@@ -81,6 +84,42 @@ def test_a_held_report_is_dropped_for_a_newer_one_or_a_new_job(plane, gateway, k
     assert [pod.stored().get("progressPercentage") for pod in (overtaken, recreated, kept)] == [31, None, 30]
 
 
+def store_from_a_clock_ahead(pod, percent, seconds):
+    """Writes what a replica would whose clock is ahead, and returns the time that it stamped."""
+    observed = datetime.now(UTC) + timedelta(seconds=seconds)
+    status = report(percent, observedTime=observed.strftime("%Y-%m-%dT%H:%M:%S.%fZ"))
+    pod.kube.patch("TrainJob", f"{pod.name}/status", {"status": status})
+    return observed
+
+
+@pytest.mark.parametrize(("stored", "later"), [(10, 20), (10, 100), (100, 20)])
+def test_a_stored_time_in_the_future_blocks_no_later_report(plane, kube, stored, later):
+    pod = Reporter(kube)
+    store_from_a_clock_ahead(pod, stored, 3600)
+    with Gateway(plane) as gateway:
+        pod.send(gateway, later)
+        assert datetime.fromisoformat(pod.wait_percent(later)["observedTime"]) <= datetime.now(UTC)
+
+
+def test_a_held_report_outlives_a_write_from_the_future(plane, kube):
+    pod = Reporter(kube)
+    with Gateway(plane, budget(0.001)) as gateway:
+        pod.send(gateway, 1)
+        pod.wait_percent(1)
+        pod.send(gateway, 3)
+        store_from_a_clock_ahead(pod, 2, 3600)
+        assert gateway.process.stop() == 0
+    assert pod.stored()["progressPercentage"] == 3
+
+
+def test_a_replica_that_is_a_little_behind_stores_its_report_without_a_step_back(plane, kube):
+    pod = Reporter(kube)
+    ahead = store_from_a_clock_ahead(pod, 1, 2.9)
+    with Gateway(plane) as gateway:
+        pod.send(gateway, 2)
+        assert datetime.fromisoformat(pod.wait_percent(2)["observedTime"]) > ahead
+
+
 def test_a_rolling_restart_refuses_and_loses_nothing(plane, kube):
     pods, last, done = crowd(kube, 12), {}, threading.Event()
     with ExitStack() as stack, ThreadPoolExecutor(len(pods)) as pool:
@@ -151,12 +190,13 @@ def test_reports_are_answered_through_an_outage_and_a_change_of_the_signing_key(
         assert metrics.total("trainyard_gateway_writes_total", result="failed") > 0
         # Any wait for the API server takes at least this long. The margin is for a busy machine.
         assert metrics.total("trainyard_gateway_request_duration_seconds_bucket", le="0.1") >= 0.8 * 30 * len(pods)
-        assert gateway.is_ready()
+        assert not gateway.is_ready(), "another replica may still reach an API server"
 
         (plane.folder / "signing.key").write_bytes(key_pem(new_key(use_rsa=True)) + key_pem(plane.signing_key))
         plane.start_api_server()
         for pod in pods:
             wait.until_equal(lambda p=pod: step_of(p.stored()), 30, "the stored step")
+        gateway.wait_ready()
 
         newcomer = Reporter(kube, "newcomer")
         assert newcomer.token.split(".")[0] != pods[0].token.split(".")[0], "the key id has changed"

@@ -52,6 +52,7 @@ impl Keys {
         // The key, not the token, chooses the family of algorithms. The claims have been checked already.
         let mut validation = Validation::new_for_family(key.family());
         validation.validate_aud = false;
+        validation.validate_exp = false;
         match jsonwebtoken::decode::<IgnoredAny>(token, key, &validation) {
             Ok(_) => Signature::Good,
             Err(_) => Signature::Bad,

@@ -20,7 +20,7 @@ pub use self::{
 };
 use crate::{
     api::Api,
-    clock::{self, Moment, SECOND},
+    clock::{Clock, Moment},
     job::JobKey,
     metrics::Metrics,
 };
@@ -38,6 +38,7 @@ pub enum Denial {
 }
 
 pub struct Authenticator {
+    api: Api,
     keys: Arc<Keys>,
     reviews: Arc<Reviews>,
     /// Tokens that the API server issued.
@@ -48,23 +49,27 @@ pub struct Authenticator {
 }
 
 impl Authenticator {
-    pub async fn start(api: Api, reviews: Arc<Reviews>, metrics: Arc<Metrics>) -> Arc<Self> {
+    pub async fn start(api: Api, clock: Clock, reviews: Arc<Reviews>, metrics: Arc<Metrics>) -> Arc<Self> {
         let (known, unchecked) = (Cache::new(KNOWN_BYTES), Cache::new(UNCHECKED_BYTES));
-        let auth = Arc::new(Self { keys: Keys::load(api).await, reviews, known, unchecked, metrics });
+        let auth = Arc::new(Self { keys: Keys::load(api.clone()).await, api, reviews, known, unchecked, metrics });
         let swept = auth.clone();
         tokio::spawn(async move {
             loop {
                 tokio::time::sleep(SWEEP_EVERY).await;
-                swept.known.sweep(clock::wall() / SECOND);
-                swept.unchecked.sweep(clock::wall() / SECOND);
+                let seconds = swept.api.time().seconds(clock.now());
+                swept.known.sweep(seconds);
+                swept.unchecked.sweep(seconds);
             }
         });
         auth
     }
 
     /// `job` is a namespace and a name.
-    pub async fn authenticate(&self, header: &[u8], job: (&str, &str), now: Moment) -> Result<Arc<Token>, Denial> {
-        let (text, seconds) = (bearer(header).ok_or(Denial::Forbidden)?, now.wall / SECOND);
+    pub async fn authenticate(&self, text: &str, job: (&str, &str), now: Moment) -> Result<Arc<Token>, Denial> {
+        if text.len() > LONGEST_TOKEN {
+            return Err(Denial::Forbidden);
+        }
+        let seconds = self.api.time().seconds(now);
         let token = match self.known.get(text, job, seconds) {
             Some(token) => {
                 self.metrics.token_hits.inc();
@@ -88,13 +93,14 @@ impl Authenticator {
     }
 
     async fn verify(&self, text: &str, job: JobKey, now: Moment) -> Result<Arc<Token>, Denial> {
-        let lifetime = claims::check(text, &job, now.wall / SECOND).ok_or(Denial::Forbidden)?;
+        let seconds = self.api.time().seconds(now);
+        let lifetime = claims::check(text, &job, seconds).ok_or(Denial::Forbidden)?;
         let token = || Arc::new(Token::new(text, job, lifetime));
         match self.keys.check(text).await {
             Signature::Good => Ok(token()),
             Signature::Bad => Err(Denial::Forbidden),
             Signature::Unchecked => {
-                let token = self.unchecked.insert(token(), now.wall / SECOND);
+                let token = self.unchecked.insert(token(), seconds);
                 match self.reviews.before_accepting(&token, now.instant).await {
                     Standing::Reviewed => Ok(token),
                     Standing::Refused => Err(Denial::Forbidden),
@@ -103,10 +109,4 @@ impl Authenticator {
             }
         }
     }
-}
-
-fn bearer(header: &[u8]) -> Option<&str> {
-    let (scheme, token) = header.split_at_checked("bearer ".len())?;
-    let token = token.trim_ascii();
-    (scheme.eq_ignore_ascii_case(b"bearer ") && token.len() <= LONGEST_TOKEN).then(|| str::from_utf8(token).ok())?
 }

@@ -13,8 +13,7 @@ use actix_web::{
 use bytes::Bytes;
 use futures::FutureExt;
 use tokio::time::{Instant, timeout_at};
-use tokio_util::sync::CancellationToken;
-use trainyard_platform::server::{BodyError, read_body};
+use trainyard_platform::server::{BodyError, bearer, read_body};
 use trainyard_shared::{
     names::API_VERSION,
     report::{Repairs, Report},
@@ -22,12 +21,14 @@ use trainyard_shared::{
 
 use self::reply::Error;
 use crate::{
+    arrivals::Arrivals,
     auth::{Authenticator, Standing},
-    clock::{self, Arrivals},
+    clock,
     job::Stamp,
-    jobs::Jobs,
     metrics::Metrics,
     queue::{Held, Queue},
+    roster::Roster,
+    serving::Serving,
 };
 
 /// A job's first 100% waits this long for its write, because its pod is about to exit and can't send another.
@@ -35,12 +36,12 @@ const COMPLETION_WAIT: Duration = Duration::from_secs(2);
 
 pub struct Gateway {
     pub auth: Arc<Authenticator>,
-    pub jobs: Arc<Jobs>,
+    pub roster: Arc<Roster>,
     pub queue: Arc<Queue>,
     pub arrivals: Arc<Arrivals>,
     pub metrics: Arc<Metrics>,
     pub body_limit: usize,
-    pub stopping: CancellationToken,
+    pub serving: Arc<Serving>,
 }
 
 impl Gateway {
@@ -67,12 +68,13 @@ impl Gateway {
             self.arrivals.turn_away();
         }
         let mut response = outcome.unwrap_or_else(|error| error.response(payload));
+        let ended = Instant::now();
         // This moves clients to another replica between two reports, rather than in the middle of one.
-        if self.stopping.is_cancelled() {
+        if self.serving.sends_clients_away(ended) {
             response.head_mut().set_connection_type(ConnectionType::Close);
         }
         self.metrics.count_request(response.status().as_u16());
-        self.metrics.latency.observe(began.elapsed().as_secs_f64());
+        self.metrics.latency.observe((ended - began).as_secs_f64());
         response
     }
 
@@ -87,9 +89,9 @@ impl Gateway {
 
         let arrival = self.arrivals.arrive();
         let now = arrival.moment;
-        let authorization = request.headers().get(header::AUTHORIZATION).ok_or(Error::Forbidden)?;
-        let token = self.auth.authenticate(authorization.as_bytes(), job, now).await?;
-        let created = self.jobs.created(&token.job).await;
+        let token = bearer(request.headers()).ok_or(Error::Forbidden)?;
+        let token = self.auth.authenticate(token, job, now).await?;
+        let created = self.roster.created(&token.job).await;
         if matches!(created, Ok(Some(created)) if token.predates(created)) {
             return Err(Error::Forbidden);
         }
@@ -106,7 +108,7 @@ impl Gateway {
         let json = Bytes::copy_from_slice(report.json.as_bytes());
         let settled =
             self.queue.offer(Held { json: json.clone(), stamp, received: now.instant, token: token.clone() })?;
-        drop(arrival);
+        arrival.accept();
 
         if let Some(settled) = settled {
             let _ = timeout_at(now.instant + COMPLETION_WAIT, settled).await;

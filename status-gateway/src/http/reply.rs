@@ -17,7 +17,7 @@ use serde_json::json;
 use trainyard_platform::server::BodyError;
 use trainyard_shared::report::{Invalid, Repairs};
 
-use crate::{auth::Denial, jobs::Unknown, queue::Refusal};
+use crate::{auth::Denial, queue::Refusal, roster::Unknown};
 
 pub enum Error {
     Body(BodyError),

@@ -3,10 +3,7 @@
 use std::sync::Arc;
 
 use super::{Held, Queue, slot::Slot};
-use crate::{
-    auth::Standing,
-    job::{Job, JobKey},
-};
+use crate::job::{Job, JobKey};
 
 pub struct Write {
     pub job: JobKey,
@@ -31,7 +28,7 @@ impl Claim {
     /// The newest report that may be written.
     pub fn write(&self) -> Option<Write> {
         self.with_slot(|slot| {
-            let report = slot.held().iter().find(|report| report.standing() == Standing::Reviewed)?.clone();
+            let report = slot.prepare_write(self.queue.clock.now())?;
             Some(Write { job: self.job.clone(), version: slot.job.version.clone(), report })
         })?
     }
@@ -39,7 +36,7 @@ impl Claim {
     pub fn stored(&mut self, write: &Write, job: Job) {
         self.succeeded = true;
         // Only into the slot that is there: the watch may already have said that the job is deleted.
-        let (queue, now) = (&self.queue, tokio::time::Instant::now());
+        let (queue, now) = (&self.queue, self.queue.clock.now());
         self.with_slot(|slot| {
             slot.succeed(write.report.stamp);
             if !job.is_older_than(&slot.job) {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use tokio::time::Instant;
 
-use crate::{clock::Micros, job::JobKey};
+use crate::job::JobKey;
 
 /// A class that has been passed over this often in a row goes next.
 const PATIENCE: u32 = 4;
@@ -19,64 +19,43 @@ pub enum Class {
     Ordinary,
 }
 
+/// A job's place within its class, the first to go first. It is on the monotonic clock, so no stamp can put it off.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Turn {
+    /// It has no status yet, and reported at this time.
+    First(Instant),
+    /// The time of its stored report, or of its last failed write.
+    After(Instant),
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Line {
-    /// With the time of its stored status, or of its last failed write.
-    Ready(Class, Micros),
+    Ready(Class, Turn),
     Later(Instant),
-}
-
-/// Everything by which a job is filed. A report that replaces another changes none of it but `bytes`.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Place {
-    pub line: Option<Line>,
-    /// Whether it has a stall timeout, and since when it is owed a write.
-    pub owed: Option<(bool, Micros)>,
-    pub bytes: usize,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct Backlog {
-    pub jobs: usize,
-    pub bytes: usize,
-    /// Every report that was queued and arrived before this time is stored, or a newer one is.
-    pub since: Option<Micros>,
-    /// The same for jobs with a stall timeout.
-    pub watched_since: Option<Micros>,
 }
 
 #[derive(Default)]
 pub struct Lines {
-    ready: [BTreeSet<(Micros, JobKey)>; 3],
+    ready: [BTreeSet<(Turn, JobKey)>; 3],
     passed_over: [u32; 3],
     later: BTreeSet<(Instant, JobKey)>,
-    owed: [BTreeSet<(Micros, JobKey)>; 2],
-    bytes: usize,
 }
 
 impl Lines {
-    pub fn refile(&mut self, job: &JobKey, from: Place, to: Place) {
-        self.bytes = self.bytes + to.bytes - from.bytes;
-        if from.line != to.line {
-            match from.line {
-                Some(Line::Ready(class, stored)) => self.ready[class as usize].remove(&(stored, job.clone())),
-                Some(Line::Later(due)) => self.later.remove(&(due, job.clone())),
-                None => false,
-            };
-            match to.line {
-                Some(Line::Ready(class, stored)) => self.ready[class as usize].insert((stored, job.clone())),
-                Some(Line::Later(due)) => self.later.insert((due, job.clone())),
-                None => false,
-            };
+    pub fn refile(&mut self, job: &JobKey, from: Option<Line>, to: Option<Line>) {
+        if from == to {
+            return;
         }
-        if from.owed != to.owed {
-            if let Some((watched, since)) = from.owed {
-                self.owed[usize::from(watched)].remove(&(since, job.clone()));
-            }
-            if let Some((watched, since)) = to.owed {
-                self.owed[usize::from(watched)].insert((since, job.clone()));
-            }
-        }
+        match from {
+            Some(Line::Ready(class, turn)) => self.ready[class as usize].remove(&(turn, job.clone())),
+            Some(Line::Later(due)) => self.later.remove(&(due, job.clone())),
+            None => false,
+        };
+        match to {
+            Some(Line::Ready(class, turn)) => self.ready[class as usize].insert((turn, job.clone())),
+            Some(Line::Later(due)) => self.later.insert((due, job.clone())),
+            None => false,
+        };
     }
 
     pub fn has_ready(&self) -> bool {
@@ -100,19 +79,5 @@ impl Lines {
         let line = &self.ready[chosen];
         let stalest = (line.len() / 8).clamp(4, 256).min(line.len());
         line.iter().nth(random.usize(..stalest)).map(|(_, job)| job.clone())
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.bytes
-    }
-
-    pub fn backlog(&self) -> Backlog {
-        let [other, watched] = self.owed.each_ref().map(|jobs| jobs.first().map(|(since, _)| *since));
-        Backlog {
-            jobs: self.owed.iter().map(BTreeSet::len).sum(),
-            bytes: self.bytes,
-            since: other.into_iter().chain(watched).min(),
-            watched_since: watched,
-        }
     }
 }

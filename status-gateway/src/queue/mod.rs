@@ -3,9 +3,13 @@
 //! A job's version and its held reports change under one lock, so a write's precondition is always the version that
 //! the report was compared with. Nothing under that lock waits, and only a new list visits every job.
 
+mod backlog;
 mod claim;
 mod fairness;
+mod held;
+mod pace;
 mod slot;
+mod stored;
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
@@ -15,16 +19,18 @@ use tokio::{
     time::{Instant, sleep, timeout_at},
 };
 
-pub use self::{
-    claim::{Claim, Write},
-    fairness::Backlog,
-    slot::Held,
-};
 use self::{
-    fairness::{Class, Lines, Place},
-    slot::Slot,
+    backlog::Debts,
+    fairness::{Class, Lines},
+    slot::{Place, Slot},
+};
+pub use self::{
+    backlog::{Backlog, WatchedBacklog},
+    claim::{Claim, Write},
+    held::Held,
 };
 use crate::{
+    clock::Clock,
     job::{Job, JobKey},
     metrics::Metrics,
 };
@@ -42,6 +48,7 @@ pub enum Refusal {
 pub struct Queue {
     state: Mutex<State>,
     line_changed: Notify,
+    clock: Clock,
     metrics: Arc<Metrics>,
 }
 
@@ -49,20 +56,36 @@ struct State {
     /// Boxed, because a hash table is up to half empty.
     slots: HashMap<JobKey, Box<Slot>>,
     lines: Lines,
+    debts: Debts,
     listing: u32,
     flushing: bool,
     random: fastrand::Rng,
 }
 
+impl State {
+    fn refile(&mut self, job: &JobKey, from: Place, to: Place) {
+        self.lines.refile(job, from.line, to.line);
+        self.debts.refile(job, from.debt, to.debt);
+        self.debts.resize(from.bytes, to.bytes);
+    }
+}
+
 impl Queue {
-    pub fn new(metrics: Arc<Metrics>, random: fastrand::Rng) -> Self {
-        let state = State { slots: HashMap::new(), lines: Lines::default(), listing: 0, flushing: false, random };
-        Self { state: Mutex::new(state), line_changed: Notify::new(), metrics }
+    pub fn new(clock: Clock, metrics: Arc<Metrics>, random: fastrand::Rng) -> Self {
+        let state = State {
+            slots: HashMap::new(),
+            lines: Lines::default(),
+            debts: Debts::default(),
+            listing: 0,
+            flushing: false,
+            random,
+        };
+        Self { state: Mutex::new(state), line_changed: Notify::new(), clock, metrics }
     }
 
     /// Takes in a version of a job, from the watch or from a GET, in whatever order they come.
     pub fn observe(&self, key: &JobKey, job: Job) {
-        let (state, now) = (&mut *self.state.lock(), Instant::now());
+        let (state, now) = (&mut *self.state.lock(), self.clock.now());
         let listing = state.listing;
         let known = state.slots.get(key);
         // A new list is believed even when its versions are lower, as they are after etcd was restored.
@@ -120,7 +143,7 @@ impl Queue {
     }
 
     pub fn is_full(&self) -> bool {
-        self.state.lock().lines.bytes() >= MOST_BYTES
+        self.state.lock().debts.bytes() >= MOST_BYTES
     }
 
     /// Waits until a job may be written. For one caller at a time.
@@ -184,7 +207,11 @@ impl Queue {
     }
 
     pub fn backlog(&self) -> Backlog {
-        self.state.lock().lines.backlog()
+        self.state.lock().debts.backlog()
+    }
+
+    pub fn watched_backlog(&self, most_named: usize) -> WatchedBacklog {
+        self.state.lock().debts.watched_backlog(most_named)
     }
 
     pub fn known_jobs(&self) -> usize {
@@ -199,13 +226,14 @@ impl Queue {
         if place.line != slot.place.line && place.line.is_some() {
             self.line_changed.notify_one();
         }
-        state.lines.refile(key, std::mem::replace(&mut slot.place, place), place);
+        let previous = std::mem::replace(&mut slot.place, place);
+        state.refile(key, previous, place);
         Some(result)
     }
 
     fn remove(&self, state: &mut State, key: &JobKey) {
         if let Some(slot) = state.slots.remove(key) {
-            state.lines.refile(key, slot.place, Place::default());
+            state.refile(key, slot.place, Place::default());
             self.metrics.dropped.job_gone.inc_by(slot.held().len() as u64);
         }
     }

@@ -1,39 +1,28 @@
-//! One job, and the reports that are held for it.
+//! One job: what is stored, what is held, and so where it belongs in the lines.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
-use bytes::Bytes;
 use tokio::{sync::oneshot, time::Instant};
 
-use super::fairness::{Class, Line, Place};
+use super::{
+    backlog::Debt,
+    fairness::{Class, Line, Turn},
+    held::{Held, Reports},
+    pace::Pace,
+    stored::Stored,
+};
 use crate::{
-    auth::{Standing, Token},
-    clock::Micros,
+    clock::Moment,
     job::{Job, Stamp},
     metrics::Dropped,
 };
 
-/// After a burst of this many writes, a job gets one per interval.
-const WRITE_BURST: u32 = 10;
-const WRITE_INTERVAL: Duration = Duration::from_secs(5);
-const FIRST_BACKOFF: Duration = Duration::from_millis(100);
-const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
-const LONGEST_BACKOFF_IN_FLUSH: Duration = Duration::from_secs(1);
-/// Unreviewed reports of a few pods are kept, so that one with a bad token can't push out all the good ones.
-const MOST_HELD: usize = 4;
-
-#[derive(Clone)]
-pub struct Held {
-    pub json: Bytes,
-    pub stamp: Stamp,
-    pub received: Instant,
-    pub token: Arc<Token>,
-}
-
-impl Held {
-    pub fn standing(&self) -> Standing {
-        self.token.standing(self.received)
-    }
+/// Everything by which a job is filed. A report that replaces another changes none of it but `bytes`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Place {
+    pub line: Option<Line>,
+    pub debt: Option<Debt>,
+    pub bytes: usize,
 }
 
 pub struct Slot {
@@ -43,141 +32,131 @@ pub struct Slot {
     /// Where it is filed now.
     pub place: Place,
     pub claimed: bool,
-    /// Newest first. Only the last can be a reviewed one, as of the last `prune`.
-    held: Vec<Held>,
+    stored: Stored,
+    reports: Reports,
     /// No report that arrived before this time is still owed a write.
-    owed_since: Micros,
-    /// When the job's writes, by any replica, will have been paid off at one per interval.
-    paid_until: Instant,
-    /// Differs between replicas, so that they don't all try a job the moment that it may be written again.
-    jitter: Duration,
-    failures: u32,
-    failed_at: Instant,
-    /// When it last lost its place in line for failing.
-    sent_back: Micros,
+    owed_since: Instant,
+    /// The stamp and the arrival of the report that we last set out to write, by which we know it when it comes back.
+    last_write: Option<(Stamp, Instant)>,
+    pace: Pace,
     has_completed: bool,
     completion: Option<oneshot::Sender<()>>,
 }
 
 impl Slot {
-    pub fn new(job: Job, listing: u32, jitter: Duration, now: Instant) -> Self {
+    pub fn new(job: Job, listing: u32, jitter: Duration, now: Moment) -> Self {
         Self {
+            stored: Stored::seen(job.stored, now),
             has_completed: job.stored.complete,
             job,
             listing,
             place: Place::default(),
             claimed: false,
-            held: Vec::new(),
-            owed_since: 0,
-            paid_until: now,
-            jitter,
-            failures: 0,
-            failed_at: now,
-            sent_back: 0,
+            reports: Reports::default(),
+            owed_since: now.instant,
+            last_write: None,
+            pace: Pace::new(jitter, now.instant),
             completion: None,
         }
     }
 
+    /// Newest first.
     pub fn held(&self) -> &[Held] {
-        &self.held
+        self.reports.all()
     }
 
     /// For the job's first 100%, returns a channel that closes when that report is no longer held.
     pub fn hold(&mut self, report: Held, dropped: &Dropped) -> Option<oneshot::Receiver<()>> {
-        let stamp = report.stamp;
-        self.owed_since = if self.held.is_empty() { stamp.observed } else { self.owed_since.min(stamp.observed) };
-        let at = self.held.iter().take_while(|held| held.stamp.rank() > stamp.rank()).count();
-        self.held.reserve_exact(1);
-        self.held.insert(at, report);
-
-        let is_first_completion = stamp.complete && !self.has_completed;
-        self.has_completed |= stamp.complete;
-        let settled = is_first_completion.then(|| {
-            let (sender, receiver) = oneshot::channel();
-            self.completion = Some(sender);
-            receiver
-        });
+        if self.reports.is_empty() || report.received < self.owed_since {
+            self.owed_since = report.received;
+        }
+        let is_first_completion = report.stamp.complete && !self.has_completed;
+        let settled = is_first_completion.then(|| self.await_completion());
+        self.reports.insert(report);
         self.prune(dropped);
         settled
     }
 
+    fn await_completion(&mut self) -> oneshot::Receiver<()> {
+        let (sender, receiver) = oneshot::channel();
+        self.has_completed = true;
+        self.completion = Some(sender);
+        receiver
+    }
+
     /// Takes in a newer version of the same job.
-    pub fn update(&mut self, job: Job, now: Instant, dropped: &Dropped) {
+    pub fn update(&mut self, job: Job, now: Moment, dropped: &Dropped) {
+        self.reports.remove_stored(job.stored);
         if job.stored != self.job.stored {
-            self.paid_until = (self.paid_until.max(now) + WRITE_INTERVAL).min(now + WRITE_INTERVAL * WRITE_BURST);
-            self.owed_since = self.owed_since.max(job.stored.observed);
-            self.has_completed |= job.stored.complete;
-            self.failures = 0;
+            self.replace_stored(job.stored, now, dropped);
         }
-        // This one isn't dropped: it is the stored one.
-        self.held.retain(|held| held.stamp != job.stored);
         self.job = job;
         self.prune(dropped);
     }
 
+    fn replace_stored(&mut self, stamp: Stamp, now: Moment, dropped: &Dropped) {
+        let stored = match self.last_write {
+            Some((written, received)) if written == stamp => Stored::ours(stamp, received),
+            _ => Stored::seen(stamp, now),
+        };
+        let previous = std::mem::replace(&mut self.stored, stored);
+        self.pace.count_write(now.instant);
+        self.has_completed |= stamp.complete;
+        self.reports.correct_stamps(now);
+        self.reports.prune(|report| stored.yields_to(report) && !stored.has_overtaken(&previous, report), dropped);
+        self.settle_debt();
+    }
+
+    /// The stored report makes up for those before it. Whatever its stamp says, one that is still held stays owed.
+    fn settle_debt(&mut self) {
+        if let (Some(stored), Some(first_held)) = (self.stored.arrival(), self.reports.first_arrival()) {
+            self.owed_since = self.owed_since.max(stored.min(first_held));
+        }
+    }
+
+    /// The newest report that may be written, with the stamp to write.
+    pub fn prepare_write(&mut self, now: Moment) -> Option<Held> {
+        self.reports.correct_stamps(now);
+        let report = self.reports.newest_reviewed()?;
+        report.stamp = self.stored.stamp_for_successor(report);
+        self.last_write = Some((report.stamp, report.received));
+        Some(report.clone())
+    }
+
     pub fn succeed(&mut self, written: Stamp) {
-        self.held.retain(|held| held.stamp != written);
-        self.failures = 0;
+        self.reports.remove_stored(written);
+        self.pace.forget_failures();
     }
 
     pub fn fail(&mut self, now: Instant) {
-        if let Some(newest) = self.held.first() {
-            self.failures = self.failures.saturating_add(1);
-            self.failed_at = now;
-            // One failure is most often a conflict with the controller, which shouldn't cost the job its turn.
-            if self.failures > 1 {
-                self.sent_back = newest.stamp.observed + (now - newest.received).as_micros() as Micros;
-            }
+        if !self.reports.is_empty() {
+            self.pace.count_failure(now);
         }
     }
 
     /// Drops the reports that can never be the one to write.
     pub fn prune(&mut self, dropped: &Dropped) {
-        let (mut at, mut has_reviewed) = (0, false);
-        while let Some(report) = self.held.get(at) {
-            let standing = report.standing();
-            let is_repeated = || self.held[..at].iter().any(|newer| Arc::ptr_eq(&newer.token, &report.token));
-            let reason = match standing {
-                _ if has_reviewed || report.stamp.rank() <= self.job.stored.rank() => Some(&dropped.superseded),
-                Standing::Refused => Some(&dropped.refused),
-                Standing::Unreviewed if at + 1 >= MOST_HELD || is_repeated() => Some(&dropped.superseded),
-                Standing::Unreviewed | Standing::Reviewed => None,
-            };
-            if let Some(reason) = reason {
-                reason.inc();
-                self.held.remove(at);
-            } else {
-                has_reviewed = standing == Standing::Reviewed;
-                at += 1;
-            }
-        }
-        if self.completion.is_some() && !self.holds_completion() {
+        self.reports.prune(|report| self.stored.yields_to(report), dropped);
+        if self.completion.is_some() && !self.reports.has_completion() {
             self.completion = None;
         }
-        if self.held.is_empty() {
-            self.held = Vec::new();
+        if self.reports.is_empty() {
+            self.pace.forget_failures();
         }
     }
 
     /// Where it belongs now.
     pub fn wanted_place(&self, now: Instant, flushing: bool) -> Place {
-        if self.held.is_empty() {
+        if self.reports.is_empty() {
             return Place::default();
         }
-        let class = self.class();
-        let limited = class != Class::Completing && !flushing;
-        let allowed = (self.paid_until + self.jitter).checked_sub(WRITE_INTERVAL * (WRITE_BURST - 1));
-        let line = match allowed.filter(|_| limited).max(self.retry_at(flushing)) {
-            _ if self.claimed => None,
-            Some(due) if due > now => Some(Line::Later(due)),
-            _ => Some(Line::Ready(class, self.last_turn())),
-        };
-        let bytes = self.held.iter().map(|held| held.json.len()).sum();
-        Place { line, owed: Some((self.job.watched, self.owed_since)), bytes }
+        let unwritable = self.pace.failed_again_at().is_some();
+        let debt = Debt { watched: self.job.watched, unwritable, since: self.owed_since };
+        Place { line: self.line(now, flushing), debt: Some(debt), bytes: self.reports.bytes() }
     }
 
     pub fn class(&self) -> Class {
-        if self.holds_completion() && !self.job.stored.complete {
+        if self.reports.has_completion() && !self.job.stored.complete {
             Class::Completing
         } else if self.job.watched {
             Class::Watched
@@ -186,22 +165,23 @@ impl Slot {
         }
     }
 
-    fn last_turn(&self) -> Micros {
-        // A job whose writes fail goes to the back, or it would be the stalest for ever.
-        match self.job.stored.observed.max(self.sent_back) {
-            // Jobs without a status come before all others, in the order in which they reported.
-            0 => Micros::MIN.saturating_add(self.owed_since),
-            time => time,
+    fn line(&self, now: Instant, flushing: bool) -> Option<Line> {
+        if self.claimed {
+            return None;
+        }
+        let class = self.class();
+        let may_exceed_share = class == Class::Completing || flushing;
+        let share_allows = if may_exceed_share { None } else { self.pace.share_allows_at() };
+        let due = share_allows.max(self.pace.backoff_ends_at(flushing));
+        match due {
+            Some(due) if due > now => Some(Line::Later(due)),
+            _ => Some(Line::Ready(class, self.turn())),
         }
     }
 
-    fn holds_completion(&self) -> bool {
-        self.held.iter().any(|held| held.stamp.complete)
-    }
-
-    fn retry_at(&self, flushing: bool) -> Option<Instant> {
-        let doublings = self.failures.checked_sub(1)?.min(10);
-        let longest = if flushing { LONGEST_BACKOFF_IN_FLUSH } else { LONGEST_BACKOFF };
-        Some(self.failed_at + (FIRST_BACKOFF * (1 << doublings)).min(longest))
+    fn turn(&self) -> Turn {
+        // A job whose writes fail goes to the back, or it would be the stalest for ever.
+        let last_turn = self.stored.arrival().max(self.pace.failed_again_at());
+        last_turn.map_or(Turn::First(self.owed_since), Turn::After)
     }
 }

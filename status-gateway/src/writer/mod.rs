@@ -1,7 +1,9 @@
 //! Takes jobs from the queue as the budget allows, and stores their newest reviewed report.
 
 #[cfg(test)]
-mod model;
+mod clock_tests;
+#[cfg(test)]
+pub mod model;
 #[cfg(test)]
 mod tests;
 
@@ -44,7 +46,8 @@ impl Cluster for Live {
     }
 
     async fn apply(&self, write: &Write) -> Result<Job, Failure> {
-        self.api.apply_status(write).await
+        let report = &write.report;
+        self.api.apply_status(&write.job, &write.version, report.stamp.observed, &report.json).await
     }
 
     async fn get(&self, job: &JobKey) -> Result<Job, Failure> {

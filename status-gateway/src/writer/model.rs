@@ -9,7 +9,7 @@ use super::{Cluster, Writer};
 use crate::{
     api::Failure,
     auth::{Lifetime, Token},
-    clock::{Micros, SECOND},
+    clock::{Micros, TestClock},
     job::{Job, JobKey, Stamp},
     metrics::Metrics,
     queue::{Held, Queue, Write},
@@ -25,12 +25,14 @@ pub struct State {
     pub random: fastrand::Rng,
     pub jobs: HashMap<JobKey, Job>,
     pub replicas: Vec<Arc<Queue>>,
+    pub clocks: Vec<TestClock>,
     version: u64,
     latest_stamp: Micros,
     /// The share of requests that fail. Half of the writes among them are stored all the same.
     pub failures: f64,
     pub retry_after: Option<Duration>,
-    pub broken_job: Option<JobKey>,
+    /// The jobs whose writes a policy refuses.
+    pub broken_jobs: Vec<JobKey>,
     /// The tokens that a review refuses.
     pub revoked: Vec<Arc<Token>>,
     pub reviews_are_down: bool,
@@ -62,11 +64,12 @@ impl World {
             random: fastrand::Rng::with_seed(seed),
             jobs: HashMap::new(),
             replicas: Vec::new(),
+            clocks: Vec::new(),
             version: 0,
             latest_stamp: 0,
             failures: 0.0,
             retry_after: None,
-            broken_job: None,
+            broken_jobs: Vec::new(),
             revoked: Vec::new(),
             reviews_are_down: false,
             requests: Vec::new(),
@@ -82,7 +85,9 @@ impl World {
     pub fn add_replica(&self, qps: f64, burst: u32) -> Arc<Writer<Replica>> {
         let mut state = self.state.lock();
         let metrics = Arc::new(Metrics::register(&prometheus::Registry::new()).unwrap());
-        let queue = Arc::new(Queue::new(metrics.clone(), state.random.fork()));
+        let wall = TestClock::starting_at(self.start);
+        let queue = Arc::new(Queue::new(wall.clock(), metrics.clone(), state.random.fork()));
+        state.clocks.push(wall);
         state.replicas.push(queue.clone());
         let replica = Replica { world: self.clone(), number: state.replicas.len() - 1 };
         Writer::start(replica, queue, qps, burst, metrics)
@@ -100,11 +105,27 @@ impl World {
 
     pub fn report(&self, replica: usize, token: &Arc<Token>, complete: bool) -> Stamp {
         let mut state = self.state.lock();
-        state.latest_stamp = (1000 * SECOND + self.start.elapsed().as_micros() as Micros).max(state.latest_stamp + 1);
-        let stamp = Stamp { observed: state.latest_stamp, complete };
+        // A paused clock gives many reports the same time, which a real one doesn't.
+        let true_time = self.true_time(Instant::now());
+        state.latest_stamp = true_time.max(state.latest_stamp + 1);
+        let error = state.clocks[replica].clock().now().wall - true_time;
+        let stamp = Stamp { observed: state.latest_stamp + error, complete };
         let report = Held { json: "{}".into(), stamp, received: Instant::now(), token: token.clone() };
         assert!(state.replicas[replica].offer(report).is_ok());
         stamp
+    }
+
+    pub fn true_time(&self, instant: Instant) -> Micros {
+        TestClock::starting_at(self.start).true_time(instant)
+    }
+
+    /// Sets a replica's wall clock this many seconds ahead of the true time.
+    pub fn set_clock(&self, replica: usize, seconds: i64) {
+        self.state.lock().clocks[replica].set_error(seconds);
+    }
+
+    pub fn queue(&self, replica: usize) -> Arc<Queue> {
+        self.state.lock().replicas[replica].clone()
     }
 
     pub fn status(&self, job: usize) -> Stamp {
@@ -128,7 +149,7 @@ impl World {
     fn store(&self, write: &Write) -> Result<Job, Failure> {
         let state = &mut *self.state.lock();
         let job = state.jobs.get_mut(&write.job).ok_or(Failure::Gone)?;
-        if state.broken_job.as_ref() == Some(&write.job) {
+        if state.broken_jobs.contains(&write.job) {
             return Err(Failure::other("denied"));
         }
         if job.version != write.version {

@@ -32,7 +32,7 @@ async fn random_traffic(seed: u64, replicas: usize, jobs: usize, qps: f64, burst
         pass([0.0, 0.01, 0.3, 70.0][random.usize(..100) / 33]).await;
 
         // What the Lease promises.
-        let until = world.state.lock().replicas[replica].backlog().watched_since.unwrap_or(i64::MAX);
+        let until = world.queue(replica).watched_backlog(0).since.map_or(i64::MAX, |since| world.true_time(since));
         for (_, job, stamp) in good.iter().filter(|(to, job, _)| *to == replica && job % 3 == 0) {
             let stored = world.status(*job);
             assert!(stamp.observed >= until || stored.rank() >= stamp.rank() || stored.observed >= stamp.observed);
@@ -123,7 +123,7 @@ async fn over_budget_every_job_gets_its_share_however_often_it_reports() {
     let world = World::new(1);
     world.add_replica(2.0, 1);
     let tokens = crowd(&world, 50, |_| false);
-    world.state.lock().broken_job = Some(key(1));
+    world.state.lock().broken_jobs = vec![key(1)];
     for step in 0..5000 {
         world.report(0, &tokens[0], false);
         world.report(0, &tokens[step % 50], false);
@@ -190,7 +190,7 @@ async fn a_new_list_drops_missing_jobs_and_is_believed_after_a_restore() {
     let world = World::new(1);
     world.add_replica(100.0, 100);
     let tokens = crowd(&world, 2, |_| false);
-    let queue = world.state.lock().replicas[0].clone();
+    let queue = world.queue(0);
     let backup = world.state.lock().jobs[&key(0)].clone();
     world.report(0, &tokens[0], false);
     pass(1.0).await;

@@ -30,7 +30,7 @@ pub struct Unknown;
 
 type Lookup = watch::Receiver<Option<Result<(), Unknown>>>;
 
-pub struct Jobs {
+pub struct Roster {
     api: Api,
     budget: Limiter,
     queue: Arc<Queue>,
@@ -38,7 +38,7 @@ pub struct Jobs {
     synced: watch::Sender<bool>,
 }
 
-impl Jobs {
+impl Roster {
     pub fn new(api: Api, budget: Limiter, queue: Arc<Queue>) -> Self {
         Self { api, budget, queue, lookups: Mutex::default(), synced: watch::Sender::new(false) }
     }
