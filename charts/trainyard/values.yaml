@@ -121,11 +121,11 @@ gateway:
   resources:
     requests: {cpu: 100m, memory: 64Mi}
     limits: {memory: 1Gi}
-  # -- Timings for the probes.
+  # -- Timings for the probes. Readiness must fail [within 9 s](progress.md#when-a-replica-sends-its-clients-away).
   probes:
     startup: {periodSeconds: 2, timeoutSeconds: 3, failureThreshold: 90}
     liveness: {periodSeconds: 20, timeoutSeconds: 5, failureThreshold: 3}
-    readiness: {periodSeconds: 3, timeoutSeconds: 3, failureThreshold: 3}
+    readiness: {periodSeconds: 2, timeoutSeconds: 3, failureThreshold: 2}
   # -- Time to finish open requests and write the reports that are held, which takes up to 28 s.
   terminationGracePeriodSeconds: 30
   podDisruptionBudget:

@@ -165,8 +165,8 @@ spec:
           httpGet:
             path: /readyz
             port: health
-          failureThreshold: 3
-          periodSeconds: 3
+          failureThreshold: 2
+          periodSeconds: 2
           timeoutSeconds: 3
         startupProbe:
           httpGet:

@@ -75,6 +75,13 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $value | humanizePercentage }} of TokenReviews fail, and reports wait for them."
+      - alert: TrainyardJobsUnwritable
+        # Replicas may hold reports of the same jobs, so a sum would count some twice.
+        expr: max(trainyard_gateway_unwritable_jobs) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The reports of {{ $value }} jobs can't be written, so their stalls go unnoticed. The gateway's log says why."
       - alert: TrainyardStatusesStale
         expr: max(trainyard_gateway_oldest_held_report_age_seconds) > 600
         for: 15m

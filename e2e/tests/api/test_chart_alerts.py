@@ -44,6 +44,7 @@ HEALTHY = {
     f'trainyard_gateway_token_reviews_total{{{GATEWAY}, result="refused"}}': "0+100",
     f'trainyard_gateway_token_reviews_total{{{GATEWAY}, result="failed"}}': "0+1",
     f"trainyard_gateway_oldest_held_report_age_seconds{{{GATEWAY}}}": "250+0",
+    f"trainyard_gateway_unwritable_jobs{{{GATEWAY}}}": "0+0",
     f'trainyard_job_phase{{{LEADER}, {JOB}, phase="Running"}}': "1+0",
     f"trainyard_job_series_dropped{{{LEADER}}}": "0+0",
 }
@@ -75,6 +76,7 @@ TROUBLES = {
         {},
         "50%",
     ),
+    "TrainyardJobsUnwritable": (f"trainyard_gateway_unwritable_jobs{{{SPARE}}}", "3+0", {}, "3"),
     "TrainyardStatusesStale": (f"trainyard_gateway_oldest_held_report_age_seconds{{{SPARE}}}", "900+0", {}, "15m 0s"),
     "TrainyardJobStalled": (
         f'trainyard_job_phase{{{LEADER}, {JOB}, phase="Stalled"}}',
