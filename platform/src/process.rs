@@ -30,8 +30,8 @@ pub fn run<A: clap::Parser, F: Future<Output = anyhow::Result<()>>>(main: impl F
         Err(error) => return fail(&error.to_string(), 1),
     };
     let outcome = runtime.block_on(main(arguments));
-    // Dropping it would wait for a name lookup that hangs.
-    runtime.shutdown_background();
+    // Dropping it would wait for a name lookup that hangs, and tasks that outlive others would log their failure.
+    std::mem::forget(runtime);
     outcome.map_or_else(|error| fail(&causes(&error), 1), |()| ExitCode::SUCCESS)
 }
 

@@ -6,8 +6,10 @@ import subprocess
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from harness import build, jobs, manual, project, tokens, wait
+from harness import build, jobs, manual, project, wait
 from harness.helm import CHART
+from harness.policies import refusing_the_gateways_writes
+from harness.reports import Reporter
 
 SECTIONS = {"controller": ("Both servers", "Controller", "Jobs"), "gateway": ("Both servers", "Gateway")}
 
@@ -19,21 +21,24 @@ def documented(server):
 
 @pytest.fixture(scope="module")
 def exported(plane, controller, webhooks, gateway):
-    """Both servers' pages, while a job reports."""
+    """Both servers' pages, while a job reports and a policy has begun to refuse its reports."""
     kube = plane.new_namespace()
     kube.create(build.runtime())
-    kube.create(build.job())
+    reporter = Reporter(kube, annotations={"trainyard/stall-timeout": "1h"})
     wait.until(lambda: jobs.status(kube).get("phase"), "a phase")
     metrics = [{"name": "loss", "value": "0.5"}, {"name": 'a "quoted"\nname\\', "value": "1"}]
     report = {"progressPercentage": 5, "estimatedRemainingSeconds": 60, "metrics": metrics}
-    with plane.http() as http:
-        http.post(
-            f"{gateway.url}/apis/{tokens.status_audience(kube.namespace, 'job')}",
-            json={"trainerStatus": report},
-            headers={"Authorization": f"Bearer {tokens.job_token(kube, 'job')}"},
-        ).raise_for_status()
+    reporter.send(gateway, {"trainerStatus": report})
     wait.until(lambda: controller.metrics().series("trainyard_job_metric"), "the job's metrics")
-    yield {"controller": controller.metrics().text, "gateway": gateway.metrics().text}
+
+    def is_exempt():
+        reporter.send(gateway, {"trainerStatus": report})
+        return controller.metrics().series("trainyard_job_stall_exempt")
+
+    with refusing_the_gateways_writes(kube, "job"):
+        wait.until(is_exempt, "the job to be exempt")
+        pages = {"controller": controller.metrics().text, "gateway": gateway.metrics().text}
+    yield pages
     kube.delete_all("TrainJob")
 
 

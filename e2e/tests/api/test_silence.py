@@ -9,6 +9,7 @@ import pytest
 
 from harness import clock, jobs, pods, wait
 from harness.network import Relay, Service
+from harness.policies import refusing_the_gateways_writes
 from harness.reports import Reporter
 from harness.servers import Gateway
 from harness.trainer import TIMEOUT, Trainer, assert_no_stall
@@ -99,23 +100,12 @@ def test_jobs_that_hung_earlier_are_no_excuse_for_a_later_one(kube, fresh_gatewa
 
     later.send(fresh_gateway, 10)
     later.wait_given_up()
-    # That one report has shown that the network works.
-    for trainer in earlier:
-        trainer.wait_given_up()
+    assert all(jobs.status(kube, each.name)["phase"] == "Stalled" for each in earlier), "the network may be down again"
 
-
-@contextmanager
-def refusing_the_gateways_writes(kube, job):
-    name = f"{kube.namespace}-{job}"
-    rule = {"apiGroups": ["*"], "apiVersions": ["*"], "operations": ["UPDATE"], "resources": ["trainjobs/status"]}
-    is_refused = f"request.namespace + '-' + request.name == '{name}' && request.userInfo.username == 'gateway'"
-    policy = {"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": f"!({is_refused})"}]}
-    binding = {"policyName": name, "validationActions": ["Deny"]}
-    with ExitStack() as stack:
-        for kind, spec in [("ValidatingAdmissionPolicy", policy), ("ValidatingAdmissionPolicyBinding", binding)]:
-            kube.create({"kind": kind, "metadata": {"name": name}, "spec": spec})
-            stack.callback(kube.delete, kind, name)
-        yield
+    # Any job's reports show that it works.
+    with Trainer(kube, "bystander", stall_timeout="1h").reporting(fresh_gateway):
+        for trainer in earlier:
+            trainer.wait_given_up()
 
 
 def test_a_job_whose_writes_are_refused_is_exempt_and_holds_up_no_other(plane, kube, fresh_controller, fresh_gateway):

@@ -8,13 +8,15 @@ use std::sync::Arc;
 use super::{Job, silence::Listening};
 use crate::{api::TrainJobStatus, health::Failure, render::CompanionKind};
 
+type CompanionName = (CompanionKind, Box<str>);
+
 #[derive(Clone, Default)]
 pub struct Memory {
     uid: Option<Arc<str>>,
     /// The job's generation when this leader first saw it.
     pub(super) first_generation: i64,
     /// The objects that its JobSet needs, but for the CA's ConfigMap.
-    pub(super) companions: Option<Arc<[(CompanionKind, Box<str>)]>>,
+    pub(super) companions: Option<Arc<[CompanionName]>>,
     /// Whether the API server was asked for a snapshot that the cache lacks.
     pub(super) sought_snapshot: bool,
     pub(super) sweeps: Sweeps,

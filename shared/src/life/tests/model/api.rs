@@ -1,0 +1,175 @@
+//! One job's objects, and what the API server makes of each action.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::{
+    at, invariants,
+    watched::{Watched, decode},
+};
+use crate::{
+    api::TrainJobStatus,
+    health::{JobSetSummary, Pod},
+    life::{Action, Answer, Job, Setback, StoredCompanion},
+    names::annotation,
+};
+
+#[derive(Default)]
+pub struct Objects {
+    pub job: Watched<Job>,
+    pub jobset: Watched<JobSetSummary>,
+    pub pod: Watched<Pod>,
+    pub config_maps: BTreeMap<String, Watched<StoredCompanion>>,
+    /// The JobSet's one batch Job. No cache has it.
+    pub child: Option<Value>,
+    /// How many more JobSets the job may get: one, and another for each that the test takes away.
+    pub spare_jobsets: i32,
+    /// How often the controller has deleted a child Job that had a pod.
+    pub restarts: i32,
+    uids: u32,
+}
+
+impl Objects {
+    pub fn new(name: &str, changes: Value, second: i64) -> Self {
+        let metadata = json!({"namespace": "team", "name": name, "uid": name, "creationTimestamp": at(second)});
+        let mut job = json!({"metadata": metadata, "spec": {"runtimeRef": {"name": "runtime"}}});
+        json_patch::merge(&mut job, &changes);
+        let mut objects = Self { spare_jobsets: 1, ..Self::default() };
+        objects.job.set(Some(job));
+        objects
+    }
+
+    pub fn status(&self) -> TrainJobStatus {
+        serde_json::from_value::<Option<_>>(self.job.field("/status").clone()).unwrap().unwrap_or_default()
+    }
+
+    pub fn new_uid(&mut self) -> String {
+        self.uids += 1;
+        format!("uid-{}", self.uids)
+    }
+
+    pub fn lose_jobset(&mut self) {
+        self.spare_jobsets += i32::from(self.jobset.stored.is_some());
+        self.jobset.set(None);
+    }
+
+    pub fn serve(&mut self, action: &Action, second: i64) -> Result<Answer, Setback> {
+        match action {
+            Action::ReadJob => Ok(self.answer_job()),
+            Action::ReadJobSet => Ok(self.answer_jobset()),
+            Action::ReadChildren => Ok(Answer::Children(self.child.iter().map(decode).collect())),
+            Action::ReadCompanion { name, .. } => Ok(self.answer_companion(name)),
+            Action::ReadPriorityClasses(_) => Ok(Answer::MissingPriorityClasses(Vec::new())),
+            Action::ReadLogs(sources) => Ok(Answer::Logs(vec!["[rank3]: KeyError: 'label'".into(); sources.len()])),
+            Action::CreateCompanion { name, manifest, .. } => {
+                let manifest = self.as_created(manifest.clone(), second);
+                let config_map = self.config_maps.entry(name.clone()).or_default();
+                require(config_map.stored.is_none())?;
+                config_map.set(Some(manifest));
+                Ok(self.answer_companion(name))
+            }
+            Action::UpdateCompanion { name, patch, .. } => {
+                let config_map = self.config_maps.entry(name.clone()).or_default();
+                require(*config_map.field("/metadata/uid") == patch["metadata"]["uid"])?;
+                config_map.merge(patch);
+                Ok(self.answer_companion(name))
+            }
+            Action::LabelCompanion { .. } => unreachable!("every ConfigMap here has our label"),
+            Action::CreateJobSet(jobset) => {
+                require(self.jobset.stored.is_none())?;
+                invariants::may_get_a_jobset(self);
+                self.spare_jobsets -= 1;
+                let jobset = self.as_created(json!(jobset), second);
+                self.jobset.set(Some(jobset));
+                self.jobset.catch_up();
+                Ok(Answer::Done)
+            }
+            Action::SetSuspend { uid, suspend } => {
+                assert!(*suspend || *self.job.field("/spec/suspend") != true, "a suspended job's JobSet is resumed");
+                self.patch_jobset(uid, json!({"spec": {"suspend": suspend}}))
+            }
+            Action::Place(operations) => {
+                let mut jobset = self.jobset.stored.clone().ok_or(Setback::Conflict)?;
+                json_patch::patch(&mut jobset, &decode::<json_patch::Patch>(&json!(operations))).unwrap();
+                require(jobset["metadata"]["resourceVersion"] == *self.jobset.field("/metadata/resourceVersion"))?;
+                self.jobset.set(Some(jobset));
+                Ok(self.answer_jobset())
+            }
+            Action::RecordRestart { uid, restart } => {
+                let annotations = json!({annotation::RESTART: json!(restart).to_string()});
+                self.patch_jobset(uid, json!({"metadata": {"annotations": annotations}}))
+            }
+            Action::DeleteJobSet { uid, .. } => {
+                assert!(self.status().outcome().is_some(), "a live job's JobSet is deleted");
+                self.patch_jobset(uid, json!({"metadata": {"deletionTimestamp": at(second)}})).or(Ok(Answer::Done))
+            }
+            Action::LiftBackoffLimit(asked) => {
+                let child = self.child.as_mut().filter(|child| child["metadata"]["uid"] == asked.uid);
+                child.ok_or(Setback::Conflict)?["spec"]["backoffLimit"] = json!(i32::MAX);
+                Ok(Answer::Done)
+            }
+            Action::DeleteChild(asked, _) => {
+                self.delete_child(&asked.uid, second);
+                Ok(Answer::Done)
+            }
+            Action::WriteStatus { patch, .. } => {
+                require(*self.job.field("/metadata/resourceVersion") == patch["metadata"]["resourceVersion"])?;
+                let before = self.status();
+                self.job.merge(patch);
+                invariants::goes_forward(&before, &self.status());
+                Ok(self.answer_job())
+            }
+            Action::Announce(_) => Ok(Answer::Done),
+            Action::DeleteJob { .. } => {
+                assert!(self.job.stored.is_none() || self.status().outcome().is_some(), "a live job is deleted");
+                self.job.set(None);
+                Ok(Answer::Done)
+            }
+        }
+    }
+
+    fn delete_child(&mut self, uid: &str, second: i64) {
+        let Some(child) = self.child.as_mut().filter(|child| child["metadata"]["uid"] == uid) else { return };
+        let is_restart = child["spec"]["backoffLimit"] == i32::MAX;
+        assert!(is_restart || *self.jobset.field("/spec/suspend") == true, "the killed pods would fail the Job");
+        self.restarts += i32::from(is_restart && child["metadata"]["deletionTimestamp"].is_null());
+        child["metadata"]["deletionTimestamp"] = json!(at(second));
+    }
+
+    fn as_created(&mut self, mut object: Value, second: i64) -> Value {
+        json_patch::merge(&mut object, &json!({"metadata": {"uid": self.new_uid(), "creationTimestamp": at(second)}}));
+        object
+    }
+
+    fn patch_jobset(&mut self, uid: &str, patch: Value) -> Result<Answer, Setback> {
+        require(self.jobset.field("/metadata/uid") == uid)?;
+        self.jobset.merge(&patch);
+        self.jobset.catch_up();
+        Ok(Answer::Done)
+    }
+
+    // An answer goes into the cache. A 404 doesn't.
+
+    fn answer_job(&mut self) -> Answer {
+        Answer::Job(found(&mut self.job).and_then(|job| job.cached.clone()))
+    }
+
+    fn answer_jobset(&mut self) -> Answer {
+        Answer::JobSet(found(&mut self.jobset).and_then(|jobset| jobset.stored.as_ref().map(decode)))
+    }
+
+    fn answer_companion(&mut self, name: &str) -> Answer {
+        Answer::Companion(self.config_maps.get_mut(name).and_then(found).and_then(|found| found.cached.clone()))
+    }
+}
+
+fn found<T: serde::de::DeserializeOwned>(object: &mut Watched<T>) -> Option<&Watched<T>> {
+    object.stored.as_ref()?;
+    object.catch_up();
+    Some(object)
+}
+
+fn require(precondition: bool) -> Result<(), Setback> {
+    precondition.then_some(()).ok_or(Setback::Conflict)
+}

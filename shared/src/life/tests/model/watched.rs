@@ -1,0 +1,76 @@
+//! One object in the API server, and in a cache that follows it with a delay.
+
+use std::{collections::VecDeque, sync::Arc};
+
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+pub struct Watched<T> {
+    pub stored: Option<Value>,
+    pub cached: Option<Arc<T>>,
+    pub last_known: Option<Arc<T>>,
+    version: u64,
+    on_the_way: VecDeque<Option<Value>>,
+    /// When the oldest change on the way arrives.
+    arrives: Option<i64>,
+}
+
+impl<T> Default for Watched<T> {
+    fn default() -> Self {
+        Self { stored: None, cached: None, last_known: None, version: 0, on_the_way: VecDeque::new(), arrives: None }
+    }
+}
+
+pub fn decode<T: DeserializeOwned>(object: &Value) -> T {
+    serde_json::from_str(&object.to_string()).unwrap()
+}
+
+impl<T: DeserializeOwned> Watched<T> {
+    pub fn set(&mut self, mut object: Option<Value>) {
+        if object == self.stored {
+            return;
+        }
+        self.version += 1;
+        if let Some(object) = &mut object {
+            object["metadata"]["resourceVersion"] = json!(self.version.to_string());
+            let before = self.stored.as_ref().unwrap_or(&Value::Null);
+            let generation = before["metadata"]["generation"].as_i64().unwrap_or(0);
+            object["metadata"]["generation"] = json!(generation + i64::from(before["spec"] != object["spec"]));
+        }
+        self.on_the_way.push_back(object.clone());
+        self.stored = object;
+    }
+
+    pub fn merge(&mut self, patch: &Value) {
+        let Some(mut object) = self.stored.clone() else { return };
+        json_patch::merge(&mut object, patch);
+        self.set(Some(object));
+    }
+
+    /// `Null` if there is no such object or field.
+    pub fn field(&self, pointer: &str) -> &Value {
+        self.stored.as_ref().and_then(|object| object.pointer(pointer)).unwrap_or(&Value::Null)
+    }
+
+    /// Delivers the changes that have been on their way for `lag` seconds. Returns whether there were any.
+    pub fn deliver(&mut self, second: i64, lag: i64) -> bool {
+        !self.on_the_way.is_empty() && *self.arrives.get_or_insert(second + lag) <= second && self.catch_up()
+    }
+
+    /// As the answer to a request does.
+    pub fn catch_up(&mut self) -> bool {
+        let has_news = !self.on_the_way.is_empty();
+        for object in self.on_the_way.drain(..) {
+            self.cached = object.map(|object| Arc::new(decode(&object)));
+            self.last_known = self.cached.clone().or(self.last_known.take());
+        }
+        self.arrives = None;
+        has_news
+    }
+
+    /// A new process knows nothing of what was deleted.
+    pub fn list_again(&mut self) {
+        self.catch_up();
+        self.last_known = self.cached.clone();
+    }
+}

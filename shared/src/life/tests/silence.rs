@@ -1,0 +1,217 @@
+//! When a silence is a stall, and how soon. The model fails any test in which a healthy job stalls.
+
+use serde_json::json;
+
+use super::model::{State, TIMEOUT, World};
+use crate::{
+    api::Phase,
+    names::annotation::{ON_STALL, STALL_TIMEOUT},
+};
+
+/// A renewal, and a second for each watch.
+const SLACK: i64 = 4;
+const LEASE: i64 = 15;
+
+/// Healthy jobs that have been reporting for a while.
+fn running(jobs: usize) -> World {
+    let mut world = World::new(1);
+    for _ in 0..jobs {
+        submit(&mut world);
+    }
+    world.pass(60);
+    world
+}
+
+fn submit(world: &mut World) -> usize {
+    world.submit(json!({"metadata": {"annotations": {STALL_TIMEOUT: format!("{TIMEOUT}s"), ON_STALL: "fail"}}}))
+}
+
+/// It hangs just after its next report.
+fn hang(world: &mut World, job: usize) {
+    while world.jobs[job].trainer.last_sent != Some(world.second) {
+        world.pass(1);
+    }
+    world.jobs[job].trainer.hangs = true;
+}
+
+#[track_caller]
+fn assert_fails_after(world: &mut World, job: usize, seconds: i64) {
+    let took = world.pass_until(job, Phase::Failed, seconds + SLACK);
+    assert!(took >= seconds, "after {took} s");
+}
+
+#[test]
+fn a_hang_is_timed_the_same_whatever_the_clocks_say() {
+    for (gateway, controller, node) in
+        [(0, 0, 0), (-3600, 0, 0), (3600, 0, 0), (0, -3600, 0), (0, 3600, 0), (0, 0, 3600)]
+    {
+        let mut world = World::new(1);
+        submit(&mut world);
+        (world.gateways[0].skew, world.skew, world.jobs[0].trainer.skew) = (gateway, controller, node);
+        world.pass(200);
+        hang(&mut world, 0);
+        assert_fails_after(&mut world, 0, TIMEOUT);
+    }
+}
+
+#[test]
+fn a_healthy_job_outlives_each_fault_of_its_replica_and_then_can_stall() {
+    for fault in [State::CutOff(60), State::Starved, State::Refusing, State::Gone, State::Stopping(60)] {
+        for has_second_replica in [true, false] {
+            let mut world = running(1);
+            world.jobs[0].trainer.interval = TIMEOUT - SLACK;
+            if has_second_replica {
+                world.add_gateway();
+            }
+            world.gateways[0].state = fault;
+            world.pass(300);
+            assert_eq!(world.status(0).phase, Some(Phase::Running), "{fault:?}");
+
+            world.gateways[0].state = State::Gone;
+            world.add_gateway();
+            world.pass(LEASE + SLACK);
+            hang(&mut world, 0);
+            assert_fails_after(&mut world, 0, TIMEOUT);
+        }
+    }
+}
+
+#[test]
+fn clean_rollouts_reset_no_clock() {
+    let mut world = running(1);
+    hang(&mut world, 0);
+    for old in 0..3 {
+        world.add_gateway();
+        world.gateways[old].state = State::Stopping(world.second);
+        world.pass(7);
+    }
+    assert_fails_after(&mut world, 0, TIMEOUT - 21);
+}
+
+#[test]
+fn a_gap_between_two_replicas_resets_the_clocks_even_if_the_first_still_flushes() {
+    let mut world = running(1);
+    hang(&mut world, 0);
+    world.pass(20);
+    world.gateways[0].state = State::Stopping(world.second);
+    world.pass(4);
+    world.add_gateway();
+    assert_fails_after(&mut world, 0, TIMEOUT);
+}
+
+#[test]
+fn a_new_leader_gives_a_whole_timeout_and_no_start_up() {
+    let mut world = running(1);
+    hang(&mut world, 0);
+    world.kill_the_leader(100);
+    assert_fails_after(&mut world, 0, 100 + TIMEOUT);
+}
+
+#[test]
+fn only_the_job_whose_status_is_refused_is_exempt() {
+    let mut world = running(2);
+    world.jobs[0].is_unwritable = true;
+    world.pass(100);
+    hang(&mut world, 1);
+    assert_fails_after(&mut world, 1, TIMEOUT);
+    assert_eq!(world.status(0).phase, Some(Phase::Running));
+}
+
+#[test]
+fn restarted_containers_get_twice_the_longest_start_up_also_from_the_next_leader() {
+    for has_new_leader in [false, true] {
+        let mut world = World::new(1);
+        submit(&mut world);
+        world.jobs[0].trainer.startup = 100;
+        world.pass(200);
+        if has_new_leader {
+            world.kill_the_leader(1);
+            world.pass(10);
+        }
+        world.jobs[0].trainer.keeps_hanging = true;
+        world.jobs[0].crash(world.second, "ValueError: bad batch");
+        assert_fails_after(&mut world, 0, 200 + TIMEOUT);
+    }
+}
+
+#[test]
+fn a_report_from_the_new_containers_ends_their_start_up() {
+    let mut world = World::new(1);
+    submit(&mut world);
+    world.jobs[0].trainer.startup = 100;
+    world.pass(200);
+    world.jobs[0].trainer.startup = 10;
+    world.jobs[0].crash(world.second, "ValueError: bad batch");
+    world.pass(2);
+    hang(&mut world, 0);
+    assert_fails_after(&mut world, 0, TIMEOUT);
+}
+
+#[test]
+fn a_late_report_from_the_old_containers_does_not() {
+    let mut world = World::new(1);
+    submit(&mut world);
+    world.jobs[0].trainer.startup = 100;
+    world.pass(200);
+    world.gateways[0].state = State::Starved;
+    world.pass(10);
+    world.jobs[0].crash(world.second, "ValueError: bad batch");
+    world.pass(10);
+    world.gateways[0].state = State::Serving;
+    world.pass(200);
+    assert_eq!(world.status(0).phase, Some(Phase::Running));
+}
+
+#[test]
+fn a_job_that_never_reported_never_stalls() {
+    let mut world = World::new(1);
+    submit(&mut world);
+    world.jobs[0].trainer.keeps_hanging = true;
+    world.pass(4000);
+    assert_eq!(world.status(0).phase, Some(Phase::Running));
+}
+
+#[test]
+fn an_outage_of_any_length_fails_no_job() {
+    for seconds in [TIMEOUT - 10, TIMEOUT, 2 * TIMEOUT, 20 * TIMEOUT] {
+        let mut world = running(4);
+        // The first to report again is well ahead of the last.
+        world.jobs[3].trainer.interval = TIMEOUT - SLACK;
+        world.pass(100);
+        world.faults.network_is_down = true;
+        world.pass(seconds);
+        if seconds > TIMEOUT {
+            assert!(world.status(0).message.unwrap().contains("network"));
+        }
+        world.faults.network_is_down = false;
+        world.pass(2 * TIMEOUT);
+        assert!((0..4).all(|job| world.status(job).phase == Some(Phase::Running)), "after {seconds} s");
+    }
+}
+
+#[test]
+fn jobs_that_hung_earlier_do_not_shield_a_later_one() {
+    let mut world = World::new(1);
+    let reporting_only = json!({"metadata": {"annotations": {STALL_TIMEOUT: format!("{TIMEOUT}s")}}});
+    for _ in 0..3 {
+        world.submit(reporting_only.clone());
+    }
+    world.pass(60);
+    (0..3).for_each(|job| world.jobs[job].trainer.hangs = true);
+    world.pass(4 * TIMEOUT);
+    let later = submit(&mut world);
+    world.pass(20);
+    hang(&mut world, later);
+    assert_fails_after(&mut world, later, TIMEOUT);
+}
+
+#[test]
+fn any_jobs_report_shows_that_jobs_which_fell_silent_together_really_hang() {
+    let mut world = running(3);
+    world.submit(json!({}));
+    world.pass(20);
+    hang(&mut world, 0);
+    (1..3).for_each(|job| world.jobs[job].trainer.hangs = true);
+    assert!(world.pass_until(0, Phase::Failed, TIMEOUT + 5 + SLACK) >= TIMEOUT);
+    assert!((1..3).all(|job| world.status(job).phase == Some(Phase::Failed)));
+}
