@@ -103,13 +103,14 @@ impl Planner<'_> {
     }
 
     fn look<'s>(&self, seen: &Observation<'s>) -> Look<'s> {
-        let started = seen.before.start_time.as_ref().map(|time| time.0);
         let reason = seen.recorded_reason();
         let is_running = !seen.suspended
             && !seen.has_uncounted_restart()
             && seen.jobset.is_some_and(|jobset| jobset.outcome.is_none());
         // With nothing better to go by, the clocks may confirm what the pods say. They time nothing.
         let seems_heard = || seen.is_undisturbed() && self.job.last_report() > seen.training_since();
+        // Too long a guess only puts off a stall, so the clock that is further on counts.
+        let latest_clock = seen.training_since().unwrap_or_default().max(self.now.wall);
         Look {
             now: self.now.steady,
             report: self.job.last_report(),
@@ -118,9 +119,9 @@ impl Planner<'_> {
             coverage: self.facts.hearing.coverage,
             stored: seen.before.silence.as_deref(),
             seems_heard: seen.before.silence.is_none() && (reason == Some(Reason::NoProgress) || seems_heard()),
-            may_have_stragglers: started.is_some()
+            may_have_stragglers: seen.before.start_time.is_some()
                 && !matches!(reason, Some(Reason::NoProgress | Reason::StallRestart)),
-            age: started.map(|started| span(started, self.now.wall)).unwrap_or_default(),
+            age: span(self.job.created, latest_clock),
         }
     }
 }

@@ -24,7 +24,7 @@ pub struct Look<'a> {
     pub seems_heard: bool,
     /// Whether earlier containers can have a report on its way: not if there were none, or they had stalled.
     pub may_have_stragglers: bool,
-    /// How long ago the job was first allowed to run.
+    /// How long ago the job was created.
     pub age: Duration,
 }
 
