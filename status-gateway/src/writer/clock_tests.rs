@@ -131,19 +131,22 @@ async fn every_report_to_a_replica_that_is_behind_changes_the_status() {
 
 #[tokio::test(start_paused = true)]
 async fn over_budget_a_job_whose_stored_time_is_in_the_future_gets_its_turn() {
-    let world = World::new(1);
-    world.add_replica(2.0, 1);
-    let tokens: Vec<_> = (0..50).inspect(|job| world.create(*job, true)).map(token).collect();
-    world.set_clock(0, HOUR);
-    let ahead = world.report(0, &tokens[0], false);
-    pass(1.0).await;
-    assert_eq!(world.status(0), ahead);
-    world.set_clock(0, 0);
-    for _ in 0..60 {
-        for token in &tokens {
-            world.report(0, token, false);
-        }
+    for writer in [0, 1] {
+        let world = World::new(1);
+        world.add_replica(2.0, 1);
+        world.add_replica(2.0, 1);
+        let tokens: Vec<_> = (0..50).inspect(|job| world.create(*job, true)).map(token).collect();
+        world.set_clock(writer, HOUR);
+        let ahead = world.report(writer, &tokens[0], false);
         pass(1.0).await;
+        assert_eq!(world.status(0), ahead);
+        world.set_clock(writer, 0);
+        for _ in 0..60 {
+            for token in &tokens {
+                world.report(0, token, false);
+            }
+            pass(1.0).await;
+        }
+        assert!(world.status(0).observed < ahead.observed, "written by replica {writer}");
     }
-    assert!(world.status(0).observed < ahead.observed);
 }

@@ -132,6 +132,9 @@ async fn over_budget_every_job_gets_its_share_however_often_it_reports() {
     for job in (0..50).filter(|job| *job != 1) {
         assert!((17..=24).contains(&writes_of(&world, job..job + 1)), "{job}: {}", writes_of(&world, job..job + 1));
     }
+    let state = world.state.lock();
+    let failed = state.requests.len() - state.stored.len();
+    assert!(failed <= 26, "the job whose writes fail took {failed} turns");
 }
 
 #[tokio::test(start_paused = true)]
