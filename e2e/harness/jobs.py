@@ -3,6 +3,12 @@
 from harness import wait
 from harness.kube import Kube, Object
 
+OUR_STATUS_FIELDS = (
+    *("phase", "reason", "message", "startTime", "completionTime", "restarts"),
+    *("failure", "attempts", "waiting", "silence"),
+)
+"""Those that Kubeflow Trainer's status lacks."""
+
 
 def status(kube: Kube, name: str = "job") -> Object:
     return dict(kube.get("TrainJob", name).get("status", {}))

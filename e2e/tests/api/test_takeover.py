@@ -10,7 +10,7 @@ from harness.servers import Controller
 
 pytestmark = pytest.mark.usefixtures("real_neighbours")
 OWNED = ("JobSet", "ConfigMap", "Secret")
-OUR_STATUS = dict.fromkeys(["phase", "reason", "message", "startTime", "completionTime", "restarts"])
+OUR_STATUS = dict.fromkeys(jobs.OUR_STATUS_FIELDS)
 
 
 def strip(kube):

@@ -17,7 +17,6 @@ from harness.tokens import status_audience
 
 pytestmark = pytest.mark.local
 
-OUR_STATUS_FIELDS = ("phase", "reason", "message", "startTime", "completionTime", "restarts")
 CREDENTIALS = "/var/run/secrets/kubeflow/trainer"
 WITH = {"helm": 0, "kustomize": 1}
 
@@ -40,7 +39,7 @@ def install_predecessor(cluster, folder, tool, namespace, manager):
         version = crd["spec"]["versions"][0]
         version.pop("additionalPrinterColumns", None)
         if crd["spec"]["names"]["kind"] == "TrainJob":
-            for field in OUR_STATUS_FIELDS:
+            for field in jobs.OUR_STATUS_FIELDS:
                 del version["schema"]["openAPIV3Schema"]["properties"]["status"]["properties"][field]
         (chart / f"templates/{crd['metadata']['name']}.yaml").write_text(json.dumps(crd, indent=1))
     system = admin.new_team(cluster, namespace)
