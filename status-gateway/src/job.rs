@@ -4,7 +4,10 @@ use std::{fmt, sync::Arc};
 
 use k8s_openapi::jiff::Timestamp;
 use serde::{Deserialize, de::IgnoredAny};
-use trainyard_shared::names::{self, MANAGED_BY_US};
+use trainyard_shared::{
+    dns,
+    names::{self, MANAGED_BY_US},
+};
 
 use crate::clock::{Micros, SECOND};
 
@@ -32,11 +35,8 @@ impl JobKey {
 
     /// Whether a job could have this key, which also makes it safe in a URL.
     pub fn is_well_formed(&self) -> bool {
-        let is_label = |text: &str| {
-            (1..=63).contains(&text.len()) && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-        };
         let (namespace, name) = self.parts();
-        is_label(namespace) && is_label(name)
+        dns::is_label(namespace) && dns::is_label(name)
     }
 }
 

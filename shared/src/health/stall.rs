@@ -105,7 +105,7 @@ impl Armed {
     }
 
     pub fn network_suspected(&self) -> Cause {
-        let why = "most jobs went silent together, so the network may be at fault and nothing is done";
+        let why = "several jobs went silent together, so the network may be at fault and nothing is done";
         Cause::new(Reason::NoProgress, format!("{}; {why}", self.since()))
     }
 
