@@ -37,9 +37,24 @@ pub struct Listening {
     authority: Option<SystemTime>,
     /// Nothing before this counts: the first look, or a new CA, which pods that hold the old one can't report to.
     floor: Steady,
-    /// When the earlier containers were seen to be gone, while a gateway may still hold a report of theirs.
-    stragglers: Option<Steady>,
+    stragglers: Stragglers,
     longest_startup: Option<Duration>,
+}
+
+/// The earlier containers' last reports. One of them must not be taken for the end of the present ones' start-up.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Stragglers {
+    /// A gateway may hold some from before this time.
+    Held(Steady),
+    /// The Leases say so. But watches aren't in step, and the job's may have yet to bring the last.
+    Stored,
+    None,
+}
+
+impl Stragglers {
+    fn of(look: &Look) -> Self {
+        if look.may_have_stragglers { Self::Held(look.now) } else { Self::None }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -70,7 +85,7 @@ impl Listening {
             containers: Containers::of(look, false).map(|containers| Containers { has_reported, ..containers }),
             authority: look.authority,
             floor: look.now,
-            stragglers: look.may_have_stragglers.then_some(look.now),
+            stragglers: Stragglers::of(look),
             longest_startup: stored_startup.map(|seconds| Duration::from_secs(seconds.into())),
         }
     }
@@ -79,7 +94,11 @@ impl Listening {
     pub fn advance(&mut self, look: &Look) {
         self.follow_containers(look);
         self.follow_reports(look);
-        self.stragglers.take_if(|gone| look.coverage.is_some_and(|coverage| coverage.until >= *gone));
+        if let Stragglers::Held(gone) = self.stragglers
+            && look.coverage.is_some_and(|coverage| coverage.until >= gone)
+        {
+            self.stragglers = Stragglers::Stored;
+        }
         if self.authority != look.authority {
             (self.authority, self.floor) = (look.authority, look.now);
         }
@@ -89,8 +108,8 @@ impl Listening {
         if self.containers.as_ref().map(|containers| &containers.digest) == look.containers.as_ref() {
             return;
         }
-        if self.containers.is_some() && look.may_have_stragglers {
-            self.stragglers = Some(look.now);
+        if self.containers.is_some() {
+            self.stragglers = Stragglers::of(look);
         }
         self.containers = Containers::of(look, true);
     }
@@ -99,18 +118,29 @@ impl Listening {
         if self.report == look.report {
             return;
         }
+        let may_be_straggler = self.stragglers != Stragglers::None || self.may_be_from_lost_replica(look);
         (self.report, self.reported) = (look.report, Some(look.now));
+        if self.stragglers == Stragglers::Stored {
+            self.stragglers = Stragglers::None;
+        }
         let starting = self.containers.as_mut().filter(|containers| !containers.has_reported);
-        let Some(containers) = starting.filter(|_| self.stragglers.is_none()) else { return };
+        let Some(containers) = starting.filter(|_| !may_be_straggler) else { return };
         containers.has_reported = true;
         if containers.was_start_seen {
             self.longest_startup = self.longest_startup.max(Some(look.now.since(containers.seen)));
         }
     }
 
+    /// A replica that was written off since the last report may come back, and store what it held.
+    fn may_be_from_lost_replica(&self, look: &Look) -> bool {
+        let last_news = self.reported.unwrap_or(self.floor);
+        self.report.is_some() && look.coverage.is_none_or(|coverage| coverage.from > last_news)
+    }
+
     /// Whether another look is needed to learn that the earlier containers' reports are all stored.
     pub fn awaits_stragglers(&self) -> bool {
-        self.stragglers.is_some() && !self.containers.as_ref().is_some_and(|containers| containers.has_reported)
+        let has_reported = self.containers.as_ref().is_some_and(|containers| containers.has_reported);
+        matches!(self.stragglers, Stragglers::Held(_)) && !has_reported
     }
 
     /// `None` while not all containers run.

@@ -152,17 +152,34 @@ fn check_the_end(world: &World) {
     }
 }
 
+fn live_through_faults(seed: u64) {
+    let mut world = World::new(seed);
+    random_job(&mut world);
+    storm(&mut world);
+    calm(&mut world);
+    wait_out_a_hang(&mut world);
+    check_the_end(&world);
+}
+
+/// Rare coincidences. A change to the model's use of randomness makes them ordinary lives.
+const HARD_LIVES: [u64; 2] = [
+    // The controller's clock is behind, and no leader saw the first start-up.
+    3921671474343592362,
+    // A Lease says that the old container's report is stored, before the job's watch brings it.
+    15524999754652517259,
+];
+
+#[test]
+fn hard_lives_end_as_they_should() {
+    HARD_LIVES.into_iter().for_each(live_through_faults);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { max_shrink_iters: 0, ..seeded(cases()) })]
 
     #[test]
     fn a_life_full_of_faults_ends_as_it_should(seed: u64) {
-        let mut world = World::new(seed);
-        random_job(&mut world);
-        storm(&mut world);
-        calm(&mut world);
-        wait_out_a_hang(&mut world);
-        check_the_end(&world);
+        live_through_faults(seed);
     }
 }
 

@@ -135,14 +135,14 @@ fn restarted_containers_get_twice_the_longest_start_up_also_from_the_next_leader
 }
 
 #[test]
-fn a_report_from_the_new_containers_ends_their_start_up() {
+fn reports_from_the_new_containers_end_their_start_up() {
     let mut world = World::new(1);
     submit(&mut world);
     world.jobs[0].trainer.startup = 100;
     world.pass(200);
     world.jobs[0].trainer.startup = 10;
     world.jobs[0].crash(world.second, "ValueError: bad batch");
-    world.pass(2);
+    world.pass(12);
     hang(&mut world, 0);
     assert_fails_after(&mut world, 0, TIMEOUT);
 }
@@ -160,6 +160,24 @@ fn a_late_report_from_the_old_containers_does_not() {
     world.gateways[0].state = State::Serving;
     world.pass(200);
     assert_eq!(world.status(0).phase, Some(Phase::Running));
+}
+
+#[test]
+fn nor_does_one_from_a_replica_that_was_written_off_and_comes_back() {
+    let mut world = World::new(1);
+    let annotations = json!({STALL_TIMEOUT: format!("{TIMEOUT}s"), ON_STALL: "restart"});
+    world.submit(json!({"metadata": {"annotations": annotations}}));
+    world.jobs[0].trainer.startup = 100;
+    world.add_gateway();
+    world.pass(200);
+    world.gateways[0].state = State::CutOff(world.second);
+    world.pass(1);
+    hang(&mut world, 0);
+    world.pass_until(0, Phase::Restarting, LEASE + TIMEOUT + SLACK);
+    world.pass(20);
+    world.gateways[0].state = State::Serving;
+    world.pass(200);
+    assert_eq!((world.status(0).phase, world.status(0).restarts), (Some(Phase::Running), Some(1)));
 }
 
 #[test]
