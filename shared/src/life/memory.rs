@@ -1,7 +1,7 @@
 //! What the leader remembers about a job from one plan to the next.
 //!
-//! A new leader has none of it. That costs a few requests and starts the stall clock again, and never changes an
-//! outcome: whatever must outlast a leader is in the status, or on the JobSet.
+//! A new leader has none of it. That costs a few requests and starts the stall clock again, which only puts a stall
+//! off: whatever must outlast a leader is in the status, or on the JobSet.
 
 use std::sync::Arc;
 

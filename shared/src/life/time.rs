@@ -28,10 +28,6 @@ impl Steady {
     pub fn since(self, earlier: Self) -> Duration {
         self.0.saturating_sub(earlier.0)
     }
-
-    pub fn distance(self, other: Self) -> Duration {
-        self.0.abs_diff(other.0)
-    }
 }
 
 impl Add<Duration> for Steady {

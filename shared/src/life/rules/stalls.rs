@@ -104,6 +104,7 @@ impl Planner<'_> {
 
     fn look<'s>(&self, seen: &Observation<'s>) -> Look<'s> {
         let reason = seen.recorded_reason();
+        let is_shown_stalled = reason == Some(Reason::NoProgress);
         let is_running = !seen.suspended
             && !seen.has_uncounted_restart()
             && seen.jobset.is_some_and(|jobset| jobset.outcome.is_none());
@@ -118,7 +119,8 @@ impl Planner<'_> {
             authority: self.facts.installation.authority.as_ref().map(|authority| authority.since),
             coverage: self.facts.hearing.coverage,
             stored: seen.before.silence.as_deref(),
-            seems_heard: seen.before.silence.is_none() && (reason == Some(Reason::NoProgress) || seems_heard()),
+            seems_heard: seen.before.silence.is_none() && (is_shown_stalled || seems_heard()),
+            is_shown_stalled,
             may_have_stragglers: seen.before.start_time.is_some()
                 && !matches!(reason, Some(Reason::NoProgress | Reason::StallRestart)),
             age: span(self.job.created, latest_clock),

@@ -3,7 +3,12 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use crate::{life::Steady, object::Key};
+use k8s_openapi::jiff::Timestamp;
+
+use crate::{
+    life::{Steady, time::span},
+    object::Key,
+};
 
 /// Fewer jobs than this may well hang together.
 const CROWD: usize = 3;
@@ -14,21 +19,42 @@ const SHORTEST_OUTAGE: Duration = Duration::from_secs(1);
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Quiet {
     /// When it last reported, or its containers started, or this leader first saw it.
-    pub(in crate::life) since: Steady,
+    pub(super) since: Steady,
+    /// While its containers have yet to report: when their time for that is over, and the timeout begins.
+    pub(super) end_of_startup: Option<Steady>,
     /// When this leader last saw its stored report change.
-    pub(in crate::life) reported: Option<Steady>,
-    pub(in crate::life) timeout: Duration,
+    pub(super) reported: Option<Steady>,
+    /// The gateway's stamp on that report.
+    pub(super) stamp: Timestamp,
+    /// Whether it was already shown as stalled when this leader first saw it.
+    pub(super) found_stalled: bool,
+    pub(super) timeout: Duration,
 }
 
 impl Quiet {
-    /// Healthy jobs report at least once in their timeout, so one outage stops them less than that apart.
-    fn stopped_with(&self, other: &Self) -> bool {
-        self.since.distance(other.since) < self.timeout.min(other.timeout)
+    pub(super) fn timeout_begins(&self) -> Steady {
+        self.since.max(self.end_of_startup.unwrap_or_default())
     }
 
     fn had_stalled_by(&self, time: Steady) -> bool {
-        time.since(self.since) >= self.timeout
+        time.since(self.timeout_begins()) >= self.timeout
     }
+
+    /// A new leader first sees all jobs at once. The gateways' stamps may confirm what a stored stall suggests.
+    fn had_stalled_before(&self, other: &Self) -> bool {
+        self.found_stalled && (other.reported.is_some() || span(self.stamp, other.stamp) >= self.timeout)
+    }
+
+    fn found_long(&self, pause: Pause) -> bool {
+        pause.ended.since(pause.began.max(self.since)) > self.timeout / 2
+    }
+}
+
+/// A time in which no job's report got through.
+#[derive(Clone, Copy)]
+struct Pause {
+    began: Steady,
+    ended: Steady,
 }
 
 #[derive(Default)]
@@ -39,7 +65,21 @@ pub struct Fleet {
 
 struct Member {
     quiet: Quiet,
+    /// The last time at which its reports are known to have had a way. Containers that start up show nothing.
+    last_sign: Steady,
     outage_ended: Option<Steady>,
+}
+
+impl Member {
+    /// Healthy jobs report at least once in their timeout, so one outage stops them less than that apart.
+    fn stopped_with(&self, other: &Self) -> bool {
+        let timeout = self.quiet.timeout.min(other.quiet.timeout);
+        let stopped_before = |first: &Self, second: &Self| {
+            second.last_sign.since(first.quiet.timeout_begins()) >= timeout
+                || first.quiet.had_stalled_before(&second.quiet)
+        };
+        !stopped_before(self, other) && !stopped_before(other, self)
+    }
 }
 
 impl Fleet {
@@ -52,19 +92,21 @@ impl Fleet {
             self.note_report(reported);
         }
         if self.jobs.get(job).is_none_or(|known| known.quiet != quiet) {
-            self.jobs.insert(job.clone(), Member { quiet, outage_ended: None });
+            let is_starting = quiet.end_of_startup.is_some();
+            let last_sign = if is_starting { self.last_report.unwrap_or_default() } else { quiet.since };
+            self.jobs.insert(job.clone(), Member { quiet, last_sign, outage_ended: None });
         }
     }
 
     pub fn note_report(&mut self, time: Steady) {
-        let pause_began = self.last_report.unwrap_or_default();
+        let pause = Pause { began: self.last_report.unwrap_or_default(), ended: time };
         self.last_report = self.last_report.max(Some(time));
-        if time.since(pause_began) < SHORTEST_OUTAGE || !self.was_outage(pause_began, time) {
+        if pause.ended.since(pause.began) < SHORTEST_OUTAGE {
             return;
         }
-        // Once for each silence, or a fleet that reports in slow bursts would shield a hung job for ever.
-        for member in self.jobs.values_mut().filter(|member| !member.quiet.had_stalled_by(pause_began)) {
-            member.outage_ended.get_or_insert(time);
+        for job in self.may_have_lost_reports(pause) {
+            // Once for each silence, or a fleet that reports in slow bursts would shield a hung job for ever.
+            self.jobs.entry(job).and_modify(|member| member.outage_ended = member.outage_ended.or(Some(time)));
         }
     }
 
@@ -74,17 +116,22 @@ impl Fleet {
 
     pub fn has_company(&self, job: &Key) -> bool {
         let Some(this) = self.jobs.get(job) else { return false };
-        is_crowd(self.jobs.values().filter(|other| other.quiet.stopped_with(&this.quiet)))
+        is_crowd(self.jobs.values().filter(|other| other.stopped_with(this)))
     }
 
     pub fn outage_ended(&self, job: &Key) -> Option<Steady> {
         self.jobs.get(job)?.outage_ended
     }
 
-    /// Whether a pause in all reports was long for a crowd of jobs that were healthy when it began.
-    fn was_outage(&self, began: Steady, ended: Steady) -> bool {
-        let healthy = self.jobs.values().map(|member| member.quiet).filter(|job| !job.had_stalled_by(began));
-        is_crowd(healthy.filter(|job| ended.since(began.max(job.since)) > job.timeout / 2))
+    /// A pause that was long for a crowd was an outage for every job that was healthy when it began. One that was long
+    /// only for a job with a short timeout may have been one too, if others were silent with it.
+    fn may_have_lost_reports(&self, pause: Pause) -> Vec<Key> {
+        let healthy = || self.jobs.iter().filter(|(_, member)| !member.quiet.had_stalled_by(pause.began));
+        let worst_hit = || healthy().filter(|(_, member)| member.quiet.found_long(pause));
+        if is_crowd(worst_hit()) {
+            return healthy().map(|(job, _)| job.clone()).collect();
+        }
+        worst_hit().map(|(job, _)| job).filter(|job| self.has_company(job)).cloned().collect()
     }
 }
 

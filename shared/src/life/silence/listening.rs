@@ -22,6 +22,7 @@ pub struct Look<'a> {
     pub stored: Option<&'a Silence>,
     /// For want of `stored`: whether all signs say that the stored report is from the present containers.
     pub seems_heard: bool,
+    pub is_shown_stalled: bool,
     /// Whether earlier containers can have a report on its way: not if there were none, or they had stalled.
     pub may_have_stragglers: bool,
     /// How long ago the job was created.
@@ -64,14 +65,30 @@ struct Containers {
     /// Whether `seen` is when they started, and not when this leader did.
     was_start_seen: bool,
     has_reported: bool,
+    /// Whether the job had reported before them.
+    have_forerunners: bool,
     guessed_startup: Duration,
+    /// Whether they were shown as stalled at this leader's first look.
+    found_stalled: bool,
 }
 
 impl Containers {
     fn of(look: &Look, was_start_seen: bool) -> Option<Self> {
-        let digest = look.containers.clone()?;
-        let guessed_startup = look.age.min(LONGEST_GUESS);
-        Some(Self { digest, seen: look.now, was_start_seen, has_reported: false, guessed_startup })
+        Some(Self {
+            digest: look.containers.clone()?,
+            seen: look.now,
+            was_start_seen,
+            has_reported: false,
+            have_forerunners: look.report.is_some(),
+            guessed_startup: look.age.min(LONGEST_GUESS),
+            found_stalled: !was_start_seen && look.is_shown_stalled,
+        })
+    }
+
+    /// What is known of the longest start-up before theirs. One that nobody saw may be the only real one: a set of
+    /// containers also changes when one of them ends, or restarts beside the one that reports.
+    fn earlier_startup(&self, longest_seen: Option<Duration>) -> Option<Duration> {
+        longest_seen.or(self.have_forerunners.then_some(self.guessed_startup))
     }
 }
 
@@ -127,7 +144,8 @@ impl Listening {
         let Some(containers) = starting.filter(|_| !may_be_straggler) else { return };
         containers.has_reported = true;
         if containers.was_start_seen {
-            self.longest_startup = self.longest_startup.max(Some(look.now.since(containers.seen)));
+            let startup = look.now.since(containers.seen);
+            self.longest_startup = containers.earlier_startup(self.longest_startup).max(Some(startup));
         }
     }
 
@@ -143,17 +161,24 @@ impl Listening {
         matches!(self.stragglers, Stragglers::Held(_)) && !has_reported
     }
 
-    /// `None` while not all containers run.
+    /// `None` until the job has reported, and while not all containers run.
     pub fn quiet(&self, timeout: Duration) -> Option<Quiet> {
-        let since = self.containers.as_ref()?.seen.max(self.reported.unwrap_or_default());
-        Some(Quiet { since, reported: self.reported, timeout })
+        let containers = self.containers.as_ref()?;
+        Some(Quiet {
+            since: containers.seen.max(self.reported.unwrap_or_default()),
+            end_of_startup: self.end_of_startup(),
+            reported: self.reported,
+            stamp: self.report?,
+            found_stalled: containers.found_stalled && self.reported.is_none(),
+            timeout,
+        })
     }
 
     /// When the job has stalled, if the gateways vouch for the time until then.
     pub fn expiry(&self, quiet: &Quiet, hearing: &Hearing) -> Steady {
         let covered_from = hearing.coverage.map(|coverage| coverage.from);
-        let restarts = [Some(self.floor), covered_from, hearing.outage_ended, self.end_of_startup()];
-        restarts.into_iter().flatten().fold(quiet.since, Steady::max) + quiet.timeout
+        let restarts = [Some(self.floor), covered_from, hearing.outage_ended];
+        restarts.into_iter().flatten().fold(quiet.timeout_begins(), Steady::max) + quiet.timeout
     }
 
     /// Containers that haven't reported get twice the longest start-up, before their timeout begins.

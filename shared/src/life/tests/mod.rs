@@ -5,6 +5,7 @@
 
 mod lives;
 mod model;
+mod outages;
 mod rules;
 mod silence;
 mod upgrade;

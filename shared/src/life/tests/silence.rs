@@ -9,11 +9,11 @@ use crate::{
 };
 
 /// A renewal, and a second for each watch.
-const SLACK: i64 = 4;
+pub(super) const SLACK: i64 = 4;
 const LEASE: i64 = 15;
 
 /// Healthy jobs that have been reporting for a while.
-fn running(jobs: usize) -> World {
+pub(super) fn running(jobs: usize) -> World {
     let mut world = World::new(1);
     for _ in 0..jobs {
         submit(&mut world);
@@ -22,12 +22,12 @@ fn running(jobs: usize) -> World {
     world
 }
 
-fn submit(world: &mut World) -> usize {
+pub(super) fn submit(world: &mut World) -> usize {
     world.submit(json!({"metadata": {"annotations": {STALL_TIMEOUT: format!("{TIMEOUT}s"), ON_STALL: "fail"}}}))
 }
 
 /// It hangs just after its next report.
-fn hang(world: &mut World, job: usize) {
+pub(super) fn hang(world: &mut World, job: usize) {
     while world.jobs[job].trainer.last_sent != Some(world.second) {
         world.pass(1);
     }
@@ -35,7 +35,7 @@ fn hang(world: &mut World, job: usize) {
 }
 
 #[track_caller]
-fn assert_fails_after(world: &mut World, job: usize, seconds: i64) {
+pub(super) fn assert_fails_after(world: &mut World, job: usize, seconds: i64) {
     let took = world.pass_until(job, Phase::Failed, seconds + SLACK);
     assert!(took >= seconds, "after {took} s");
 }
@@ -181,55 +181,27 @@ fn nor_does_one_from_a_replica_that_was_written_off_and_comes_back() {
 }
 
 #[test]
+fn a_short_start_up_does_not_stand_for_one_that_no_leader_saw() {
+    let mut world = World::new(1);
+    submit(&mut world);
+    world.jobs[0].trainer.startup = 100;
+    world.pass(10);
+    world.kill_the_leader(200);
+    world.pass(250);
+    // The first is as when a container restarts beside the one that reports.
+    for startup in [1, 100] {
+        world.jobs[0].trainer.startup = startup;
+        world.jobs[0].crash(world.second, "ValueError: bad batch");
+        world.pass(200);
+    }
+    assert_eq!(world.status(0).phase, Some(Phase::Running));
+}
+
+#[test]
 fn a_job_that_never_reported_never_stalls() {
     let mut world = World::new(1);
     submit(&mut world);
     world.jobs[0].trainer.keeps_hanging = true;
     world.pass(4000);
     assert_eq!(world.status(0).phase, Some(Phase::Running));
-}
-
-#[test]
-fn an_outage_of_any_length_fails_no_job() {
-    for seconds in [TIMEOUT - 10, TIMEOUT, 2 * TIMEOUT, 20 * TIMEOUT] {
-        let mut world = running(4);
-        // The first to report again is well ahead of the last.
-        world.jobs[3].trainer.interval = TIMEOUT - SLACK;
-        world.pass(100);
-        world.faults.network_is_down = true;
-        world.pass(seconds);
-        if seconds > TIMEOUT {
-            assert!(world.status(0).message.unwrap().contains("network"));
-        }
-        world.faults.network_is_down = false;
-        world.pass(2 * TIMEOUT);
-        assert!((0..4).all(|job| world.status(job).phase == Some(Phase::Running)), "after {seconds} s");
-    }
-}
-
-#[test]
-fn jobs_that_hung_earlier_do_not_shield_a_later_one() {
-    let mut world = World::new(1);
-    let reporting_only = json!({"metadata": {"annotations": {STALL_TIMEOUT: format!("{TIMEOUT}s")}}});
-    for _ in 0..3 {
-        world.submit(reporting_only.clone());
-    }
-    world.pass(60);
-    (0..3).for_each(|job| world.jobs[job].trainer.hangs = true);
-    world.pass(4 * TIMEOUT);
-    let later = submit(&mut world);
-    world.pass(20);
-    hang(&mut world, later);
-    assert_fails_after(&mut world, later, TIMEOUT);
-}
-
-#[test]
-fn any_jobs_report_shows_that_jobs_which_fell_silent_together_really_hang() {
-    let mut world = running(3);
-    world.submit(json!({}));
-    world.pass(20);
-    hang(&mut world, 0);
-    (1..3).for_each(|job| world.jobs[job].trainer.hangs = true);
-    assert!(world.pass_until(0, Phase::Failed, TIMEOUT + 5 + SLACK) >= TIMEOUT);
-    assert!((1..3).all(|job| world.status(job).phase == Some(Phase::Failed)));
 }
