@@ -10,6 +10,7 @@ mod facts;
 mod memory;
 mod rules;
 mod silence;
+mod stored;
 #[cfg(test)]
 mod tests;
 mod time;
@@ -17,9 +18,10 @@ mod time;
 pub use self::{
     action::{Action, Announcement, Child, LogSource, Propagation},
     answers::{Answer, Answers, Setback},
-    facts::{Authority, Facts, Installation, Job, StoredCompanion, StoredRuntime, runtime_key, status_endpoint},
+    facts::{Authority, Facts, Installation, status_endpoint},
     memory::Memory,
     rules::{Plan, Then, plan},
     silence::{GatewayLease, Hearing, Quiet, Reception},
+    stored::{Job, StoredCompanion, StoredRuntime, runtime_key},
     time::{Now, Steady},
 };

@@ -1,17 +1,8 @@
 //! Everything that a plan is made from. Gathering it costs no request.
 
-mod companion;
-mod job;
-mod runtime;
-
 use std::{sync::Arc, time::SystemTime};
 
-pub use self::{
-    companion::StoredCompanion,
-    job::{Job, runtime_key},
-    runtime::StoredRuntime,
-};
-use super::Hearing;
+use super::{Answers, Hearing, Job, Memory, StoredCompanion, StoredRuntime};
 use crate::{
     config::Configuration,
     health::{JobSetSummary, Pod, Warning},
@@ -37,8 +28,8 @@ pub struct Facts<'a> {
     pub last_known_snapshot: Option<Arc<StoredCompanion>>,
     pub hearing: Hearing,
     pub installation: Installation<'a>,
-    pub memory: &'a super::Memory,
-    pub answers: &'a super::Answers,
+    pub memory: &'a Memory,
+    pub answers: &'a Answers,
 }
 
 pub struct Installation<'a> {

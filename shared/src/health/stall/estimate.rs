@@ -1,7 +1,7 @@
-//! The words for a stall, and an estimate of one from a single look at the cluster.
+//! An estimate of a stall from a single look at the cluster. Only programs outside this project call it.
 //!
-//! The estimate compares the clocks of gateways, nodes and its caller, so it is only as good as they agree. The
-//! controller doesn't act on it: it times silences with [`crate::life::Reception`].
+//! It compares the clocks of gateways, nodes and its caller, so it is only as good as they agree. A rule about stalls
+//! belongs in `life/silence`, by which the controller acts.
 
 use std::time::Duration;
 
@@ -11,8 +11,8 @@ use k8s_openapi::{
 };
 use serde::Deserialize;
 
-use super::{Cause, Observation, Reason};
-use crate::{duration, names::annotation};
+use super::Armed;
+use crate::{health::Observation, names::annotation};
 
 /// One gateway replica's Lease.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -66,13 +66,6 @@ impl Coverage {
     }
 }
 
-/// A job that is expected to keep reporting.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Armed {
-    pub last_report: Timestamp,
-    pub timeout: Duration,
-}
-
 impl Armed {
     /// How much more silence makes a stall. Zero means that it is one.
     pub fn time_left(&self, coverage: Option<Coverage>) -> Duration {
@@ -94,25 +87,6 @@ impl Armed {
         }
         silent >= 3 && silent > heard
     }
-
-    fn since(&self) -> String {
-        let (time, timeout) = (self.last_report.strftime("%FT%TZ"), duration::format(self.timeout));
-        format!("No progress report since {time}, which is longer than the stall timeout of {timeout}")
-    }
-
-    pub fn no_progress(&self) -> Cause {
-        Cause::new(Reason::NoProgress, self.since())
-    }
-
-    pub fn network_suspected(&self) -> Cause {
-        let why = "several jobs went silent together, so the network may be at fault and nothing is done";
-        Cause::new(Reason::NoProgress, format!("{}; {why}", self.since()))
-    }
-
-    pub fn gave_up(&self, restarts: i32) -> Cause {
-        let tried = if restarts > 0 { format!("; restarts used: {restarts}") } else { String::new() };
-        Cause::new(Reason::Stalled, self.since() + &tried)
-    }
 }
 
 impl Observation<'_> {
@@ -126,13 +100,5 @@ impl Observation<'_> {
         let is_present = last_report > self.training_since()?
             && self.attempt().filter_map(|(pod, _)| pod.failure.as_ref()).all(|failure| is_after(failure.at));
         is_present.then_some(Armed { last_report, timeout })
-    }
-
-    /// The stall that the status shows, if no report has come since. Only a report ends it, not a gateway's restart.
-    pub fn recorded_stall(&self, armed: &Armed) -> Option<Cause> {
-        let after = self.before.silence.as_ref().and_then(|silence| silence.stalled_after.as_ref());
-        // Without a record of the report, the stall is taken to follow the stored one.
-        let is_same_silence = after.is_none_or(|after| after.0 == armed.last_report);
-        (self.recorded_reason() == Some(Reason::NoProgress) && is_same_silence).then(|| armed.no_progress())
     }
 }

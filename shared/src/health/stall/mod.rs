@@ -1,0 +1,49 @@
+//! The words for a stall.
+
+mod estimate;
+
+use std::time::Duration;
+
+use k8s_openapi::jiff::Timestamp;
+
+pub use self::estimate::{Coverage, Heartbeat};
+use super::{Cause, Observation, Reason};
+use crate::duration;
+
+/// A job that is expected to keep reporting.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Armed {
+    pub last_report: Timestamp,
+    pub timeout: Duration,
+}
+
+impl Armed {
+    fn since(&self) -> String {
+        let (time, timeout) = (self.last_report.strftime("%FT%TZ"), duration::format(self.timeout));
+        format!("No progress report since {time}, which is longer than the stall timeout of {timeout}")
+    }
+
+    pub fn no_progress(&self) -> Cause {
+        Cause::new(Reason::NoProgress, self.since())
+    }
+
+    pub fn network_suspected(&self) -> Cause {
+        let why = "several jobs went silent together, so the network may be at fault and nothing is done";
+        Cause::new(Reason::NoProgress, format!("{}; {why}", self.since()))
+    }
+
+    pub fn gave_up(&self, restarts: i32) -> Cause {
+        let tried = if restarts > 0 { format!("; restarts used: {restarts}") } else { String::new() };
+        Cause::new(Reason::Stalled, self.since() + &tried)
+    }
+}
+
+impl Observation<'_> {
+    /// The stall that the status shows, if no report has come since. Only a report ends it, not a gateway's restart.
+    pub fn recorded_stall(&self, armed: &Armed) -> Option<Cause> {
+        let after = self.before.silence.as_ref().and_then(|silence| silence.stalled_after.as_ref());
+        // Without a record of the report, the stall is taken to follow the stored one.
+        let is_same_silence = after.is_none_or(|after| after.0 == armed.last_report);
+        (self.recorded_reason() == Some(Reason::NoProgress) && is_same_silence).then(|| armed.no_progress())
+    }
+}
