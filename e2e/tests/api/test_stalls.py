@@ -2,6 +2,7 @@
 
 import signal
 import time
+from datetime import UTC, datetime
 
 import pytest
 
@@ -10,6 +11,8 @@ from harness.servers import Gateway
 from harness.trainer import LONG_ENOUGH, TIMEOUT, Trainer, assert_no_stall
 
 pytestmark = pytest.mark.usefixtures("real_neighbours", "fresh_controller")
+# How long a gateway's Lease lasts from its last renewal.
+LEASE = 15
 
 
 def test_only_an_armed_job_stalls_and_a_report_ends_it(kube, fresh_gateway):
@@ -68,19 +71,21 @@ def test_the_pods_that_a_restart_kills_do_not_fail_the_job(kube, fresh_gateway, 
     kube.patch("Pod", name, {"metadata": {"finalizers": finalizers}})
     trainer.send(fresh_gateway, 10)
     wait.until(lambda: "deletionTimestamp" in kube.get("Pod", name)["metadata"], "the restart")
+    # Whether the Job controller counts this pod depends on its race with the garbage collector, which it mostly wins.
+    assert all(child["spec"]["backoffLimit"] > 0 for child in kube.list("Job"))
     pods.set_state(kube, trainer.running, "Failed", {"terminated": {"exitCode": 143, "finishedAt": build.timestamp()}})
     wait.stays(lambda: jobs.status(kube)["phase"] == "Restarting", "the job restarts", 5)
     kube.patch("Pod", name, {"metadata": {"finalizers": None}})
     trainer.start()
 
 
-@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL], ids=["scaled-to-zero", "down"])
-def test_no_stall_without_a_gateway(kube, fresh_gateway, how):
+@pytest.mark.parametrize(("how", "lease"), [(signal.SIGTERM, 0), (signal.SIGKILL, LEASE)], ids=["stopped", "down"])
+def test_no_stall_without_a_gateway(kube, fresh_gateway, how, lease):
     trainer = Trainer(kube)
     with trainer.reporting(fresh_gateway):
         fresh_gateway.process.send(how)
         fresh_gateway.process.wait()
-        assert_no_stall(trainer)
+        assert_no_stall(trainer, seconds=lease + LONG_ENOUGH)
         fresh_gateway.start()
         assert_no_stall(trainer, seconds=3)
     wait.until(trainer.has_stalled, "a real stall to be found afterwards")
@@ -93,9 +98,11 @@ def test_no_stall_over_budget_nor_when_a_replica_dies_with_reports_held(plane, k
             assert_no_stall(trainer)
             assert starved.metrics().total("trainyard_gateway_held_reports") == 1
         starved.process.kill()
-    # The other replica is healthy and hears nothing. The dead one's Lease lasts 15 s.
-    assert_no_stall(trainer, seconds=12)
-    wait.until(trainer.has_stalled, "the clock to start again")
+    # The other replica is healthy and hears nothing.
+    trainer.wait_stalled()
+    renewed = plane.system.get("Lease", f"trainyard-gateway-{starved.name}")["spec"]["renewTime"]
+    waited = datetime.now(UTC) - datetime.fromisoformat(renewed)
+    assert waited.total_seconds() >= LEASE + TIMEOUT, "the clock starts again when the dead one's Lease ends"
 
 
 def test_no_stall_when_the_controller_restarts(kube, fresh_controller, fresh_gateway):
