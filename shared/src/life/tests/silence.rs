@@ -90,13 +90,16 @@ fn clean_rollouts_reset_no_clock() {
 
 #[test]
 fn a_gap_between_two_replicas_resets_the_clocks_even_if_the_first_still_flushes() {
-    let mut world = running(1);
-    hang(&mut world, 0);
-    world.pass(20);
-    world.gateways[0].state = State::Stopping(world.second);
-    world.pass(4);
-    world.add_gateway();
-    assert_fails_after(&mut world, 0, TIMEOUT);
+    // The second is seen before the first's last word, or after it.
+    for gap in [3, 6] {
+        let mut world = running(1);
+        hang(&mut world, 0);
+        world.pass(20);
+        world.gateways[0].state = State::Stopping(world.second);
+        world.pass(gap);
+        world.add_gateway();
+        assert_fails_after(&mut world, 0, TIMEOUT);
+    }
 }
 
 #[test]
