@@ -57,6 +57,7 @@ impl Executor<'_> {
                 let selector = ListParams::default().labels(&format!("{}={}", label::JOBSET_NAME, key.name));
                 Answer::Children(self.children().list(&selector).await?.items)
             }
+            Action::WatchCompanions(kind) => self.companions(*kind).await.map(|_| Answer::Done)?,
             Action::ReadCompanion { kind, name } => {
                 Answer::Companion(self.companions(*kind).await?.fetch(client, &key.sibling(name)).await?)
             }

@@ -83,3 +83,15 @@ def test_a_deleted_group_is_restored(kube, gang_crds, scheduler):
     kube.wait_for("JobSet", "job")
     kube.delete(KINDS[scheduler], "job")
     assert kube.wait_for(KINDS[scheduler], "job")["spec"]["minMember"] == 4
+
+
+@pytest.mark.parametrize("scheduler", KINDS)
+def test_a_restarted_controller_reads_no_group(plane, kube, controller, gang_crds, scheduler):
+    kube.create(build.runtime(podGroupPolicy={scheduler: {}}))
+    kube.create(build.job())
+    jobs.wait_status(kube, reason="Starting")
+    controller.process.kill()
+    recording = plane.record()
+    controller.start()
+    wait.until(lambda: controller.metrics().total("controller_runtime_reconcile_total") >= 2, "the reconciles")
+    wait.stays(lambda: recording.requests("controller", kube.namespace) == [], "no request is made")

@@ -17,6 +17,8 @@ pub enum Action {
     ReadJobSet,
     /// The batch Jobs with the JobSet's name in their label.
     ReadChildren,
+    /// Fills the cache of a kind that is watched only from the first job that has one.
+    WatchCompanions(CompanionKind),
     ReadCompanion {
         kind: CompanionKind,
         name: String,

@@ -68,7 +68,7 @@ impl Planner<'_> {
         let (kind, name) = (wanted.kind, wanted.name.clone());
         let Some(stored) = self.facts.companion(kind, &name) else {
             if self.may_exist_unlabelled(wanted) && self.answers.companion(kind, &name).is_none() {
-                return Err(Halt::first(Action::ReadCompanion { kind, name }));
+                return Err(Halt::first(self.look_for(kind, name)));
             }
             return Ok(vec![Action::CreateCompanion { kind, name, manifest: wanted.manifest(job), key: wanted.key }]);
         };
@@ -99,6 +99,14 @@ impl Planner<'_> {
     fn may_exist_unlabelled(&self, wanted: &Companion) -> bool {
         let is_its_create = |action: &Action| matches!(action, Action::CreateCompanion { kind, name, .. } if (*kind, name) == (wanted.kind, &wanted.name));
         self.facts.jobset.is_some() || self.answers.conflicted(is_its_create)
+    }
+
+    /// One list of the PodGroups spares a request for each job, because the next pass finds them in the cache.
+    fn look_for(&self, kind: CompanionKind, name: String) -> Action {
+        let watch = Action::WatchCompanions(kind);
+        let is_always_watched = matches!(kind, CompanionKind::ConfigMap | CompanionKind::Secret);
+        let is_cached = is_always_watched || self.answers.did(|done| *done == watch);
+        if is_cached { Action::ReadCompanion { kind, name } } else { watch }
     }
 
     fn own(&self, kind: CompanionKind, name: &str) -> Option<&StoredCompanion> {

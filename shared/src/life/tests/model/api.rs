@@ -59,6 +59,7 @@ impl Objects {
             Action::ReadJob => Ok(self.answer_job()),
             Action::ReadJobSet => Ok(self.answer_jobset()),
             Action::ReadChildren => Ok(Answer::Children(self.child.iter().map(decode).collect())),
+            Action::WatchCompanions(_) => Ok(Answer::Done),
             Action::ReadCompanion { name, .. } => Ok(self.answer_companion(name)),
             Action::ReadPriorityClasses(_) => Ok(Answer::MissingPriorityClasses(Vec::new())),
             Action::ReadLogs(sources) => Ok(Answer::Logs(vec!["[rank3]: KeyError: 'label'".into(); sources.len()])),
