@@ -10,7 +10,6 @@ use actix_web::{
     http::{ConnectionType, Method, header},
     web::ServiceConfig,
 };
-use bytes::Bytes;
 use futures::FutureExt;
 use tokio::time::{Instant, timeout_at};
 use trainyard_platform::server::{BodyError, bearer, read_body};
@@ -97,17 +96,15 @@ impl Gateway {
         }
 
         let Some(mut report) = Report::parse(&body, clock::timestamp(now.wall)).map_err(Error::Invalid)? else {
-            return Ok(reply::accepted(Bytes::from_static(b"{}"), Repairs::default()));
+            return Ok(reply::accepted("{}", Repairs::default()));
         };
         created?.ok_or(Error::NoSuchJob)?;
         if self.queue.is_full() {
             report.shed_metrics();
         }
         let stamp = Stamp { observed: now.wall, complete: report.is_complete() };
-        // A copy of the exact size, because it may be held for long. The queue and the answer share it.
-        let json = Bytes::copy_from_slice(report.json.as_bytes());
-        let settled =
-            self.queue.offer(Held { json: json.clone(), stamp, received: now.instant, token: token.clone() })?;
+        let held = Held { json: report.json.as_str().into(), stamp, received: now.instant, token: token.clone() };
+        let settled = self.queue.offer(held)?;
         arrival.accept();
 
         if let Some(settled) = settled {
@@ -117,7 +114,7 @@ impl Gateway {
             }
         }
         report.repairs.iter().for_each(|repair| self.metrics.repairs[repair as usize].inc());
-        Ok(reply::accepted(json, report.repairs))
+        Ok(reply::accepted(report.json, report.repairs))
     }
 }
 

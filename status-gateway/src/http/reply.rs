@@ -30,7 +30,7 @@ pub enum Error {
 }
 
 /// Always 200: the SDK throttles itself only after exactly that, and would otherwise post on every step.
-pub fn accepted(json: Bytes, repairs: Repairs) -> HttpResponse {
+pub fn accepted(json: impl MessageBody + 'static, repairs: Repairs) -> HttpResponse {
     let mut response = respond(StatusCode::OK, json);
     for repair in repairs.iter() {
         if let Ok(warning) = HeaderValue::try_from(format!("299 - \"{}\"", repair.warning())) {

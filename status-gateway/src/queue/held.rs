@@ -2,7 +2,6 @@
 
 use std::{sync::Arc, time::Duration};
 
-use bytes::Bytes;
 use prometheus::IntCounter;
 use tokio::time::Instant;
 
@@ -18,7 +17,8 @@ const MOST_HELD: usize = 4;
 
 #[derive(Clone)]
 pub struct Held {
-    pub json: Bytes,
+    /// Of the exact size, because it may be held for long.
+    pub json: Box<str>,
     pub stamp: Stamp,
     pub received: Instant,
     pub token: Arc<Token>,

@@ -101,8 +101,8 @@ impl Queue {
         }
         self.remove(state, key);
         if job.is_ours {
-            let jitter = Duration::from_millis(state.random.u64(..500));
-            state.slots.insert(key.clone(), Box::new(Slot::new(job, listing, jitter, now)));
+            let jitter_millis = state.random.u16(..500);
+            state.slots.insert(key.clone(), Box::new(Slot::new(job, listing, jitter_millis, now)));
         }
     }
 
@@ -221,19 +221,20 @@ impl Queue {
     /// The only way to change a slot, because it must then be filed again.
     fn change<T>(&self, state: &mut State, key: &JobKey, change: impl FnOnce(&mut Slot) -> T) -> Option<T> {
         let slot = state.slots.get_mut(key)?;
+        let previous = slot.place();
         let result = change(slot);
-        let place = slot.wanted_place(Instant::now(), state.flushing);
-        if place.line != slot.place.line && place.line.is_some() {
+        slot.choose_line(Instant::now(), state.flushing);
+        let place = slot.place();
+        if place.line != previous.line && place.line.is_some() {
             self.line_changed.notify_one();
         }
-        let previous = std::mem::replace(&mut slot.place, place);
         state.refile(key, previous, place);
         Some(result)
     }
 
     fn remove(&self, state: &mut State, key: &JobKey) {
         if let Some(slot) = state.slots.remove(key) {
-            state.refile(key, slot.place, Place::default());
+            state.refile(key, slot.place(), Place::default());
             self.metrics.dropped.job_gone.inc_by(slot.held().len() as u64);
         }
     }

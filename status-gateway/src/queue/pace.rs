@@ -16,15 +16,15 @@ pub struct Pace {
     /// When the job's writes, by any replica, will have been paid off at one per interval.
     paid_until: Instant,
     /// Differs between replicas, so that they don't all try a job the moment that it may be written again.
-    jitter: Duration,
+    jitter_millis: u16,
     /// In a row.
     failures: u32,
     failed_at: Instant,
 }
 
 impl Pace {
-    pub fn new(jitter: Duration, now: Instant) -> Self {
-        Self { paid_until: now, jitter, failures: 0, failed_at: now }
+    pub fn new(jitter_millis: u16, now: Instant) -> Self {
+        Self { paid_until: now, jitter_millis, failures: 0, failed_at: now }
     }
 
     pub fn count_write(&mut self, now: Instant) {
@@ -51,7 +51,8 @@ impl Pace {
     /// When the job's share allows another write.
     pub fn share_allows_at(&self) -> Option<Instant> {
         let credit = WRITE_INTERVAL * (WRITE_BURST - 1);
-        (self.paid_until + self.jitter).checked_sub(credit)
+        let jitter = Duration::from_millis(self.jitter_millis.into());
+        (self.paid_until + jitter).checked_sub(credit)
     }
 
     /// `None` unless the last write failed.

@@ -1,7 +1,5 @@
 //! One job: what is stored, what is held, and so where it belongs in the lines.
 
-use std::time::Duration;
-
 use tokio::{sync::oneshot, time::Instant};
 
 use super::{
@@ -25,37 +23,38 @@ pub struct Place {
     pub bytes: usize,
 }
 
+/// There is one for every job in the cluster, so each field counts.
 pub struct Slot {
     pub job: Job,
     /// The list in whose time the job was last seen.
     pub listing: u32,
-    /// Where it is filed now.
-    pub place: Place,
     pub claimed: bool,
+    /// The line that it is filed in. The rest of its place follows from the other fields.
+    line: Option<Line>,
     stored: Stored,
     reports: Reports,
     /// No report that arrived before this time is still owed a write.
     owed_since: Instant,
     /// The stamp and the arrival of the report that we last set out to write, by which we know it when it comes back.
-    last_write: Option<(Stamp, Instant)>,
+    last_write: Option<Box<(Stamp, Instant)>>,
     pace: Pace,
     has_completed: bool,
     completion: Option<oneshot::Sender<()>>,
 }
 
 impl Slot {
-    pub fn new(job: Job, listing: u32, jitter: Duration, now: Moment) -> Self {
+    pub fn new(job: Job, listing: u32, jitter_millis: u16, now: Moment) -> Self {
         Self {
             stored: Stored::seen(job.stored, now),
             has_completed: job.stored.complete,
             job,
             listing,
-            place: Place::default(),
             claimed: false,
+            line: None,
             reports: Reports::default(),
             owed_since: now.instant,
             last_write: None,
-            pace: Pace::new(jitter, now.instant),
+            pace: Pace::new(jitter_millis, now.instant),
             completion: None,
         }
     }
@@ -95,8 +94,8 @@ impl Slot {
     }
 
     fn replace_stored(&mut self, stamp: Stamp, now: Moment, dropped: &Dropped) {
-        let stored = match self.last_write {
-            Some((written, received)) if written == stamp => Stored::ours(stamp, received),
+        let stored = match self.last_write.take().as_deref() {
+            Some(&(written, received)) if written == stamp => Stored::ours(stamp, received),
             _ => Stored::seen(stamp, now),
         };
         let previous = std::mem::replace(&mut self.stored, stored);
@@ -119,7 +118,7 @@ impl Slot {
         self.reports.correct_stamps(now);
         let report = self.reports.newest_reviewed()?;
         report.stamp = self.stored.stamp_for_successor(report);
-        self.last_write = Some((report.stamp, report.received));
+        self.last_write = Some(Box::new((report.stamp, report.received)));
         Some(report.clone())
     }
 
@@ -145,14 +144,18 @@ impl Slot {
         }
     }
 
-    /// Where it belongs now.
-    pub fn wanted_place(&self, now: Instant, flushing: bool) -> Place {
+    /// Where it is filed, unless it has changed since `choose_line`.
+    pub fn place(&self) -> Place {
         if self.reports.is_empty() {
             return Place::default();
         }
         let unwritable = self.pace.failed_again_at().is_some();
         let debt = Debt { watched: self.job.watched, unwritable, since: self.owed_since };
-        Place { line: self.line(now, flushing), debt: Some(debt), bytes: self.reports.bytes() }
+        Place { line: self.line, debt: Some(debt), bytes: self.reports.bytes() }
+    }
+
+    pub fn choose_line(&mut self, now: Instant, flushing: bool) {
+        self.line = self.wanted_line(now, flushing);
     }
 
     pub fn class(&self) -> Class {
@@ -165,8 +168,8 @@ impl Slot {
         }
     }
 
-    fn line(&self, now: Instant, flushing: bool) -> Option<Line> {
-        if self.claimed {
+    fn wanted_line(&self, now: Instant, flushing: bool) -> Option<Line> {
+        if self.claimed || self.reports.is_empty() {
             return None;
         }
         let class = self.class();

@@ -47,7 +47,7 @@ impl Cluster for Live {
 
     async fn apply(&self, write: &Write) -> Result<Job, Failure> {
         let report = &write.report;
-        self.api.apply_status(&write.job, &write.version, report.stamp.observed, &report.json).await
+        self.api.apply_status(&write.job, &write.version, report.stamp.observed, report.json.as_bytes()).await
     }
 
     async fn get(&self, job: &JobKey) -> Result<Job, Failure> {
