@@ -3,7 +3,7 @@
 //! Actix only logs a failed `accept`, and the kernel goes on completing handshakes, so nothing else shows it.
 
 use std::{
-    os::unix::net::UnixDatagram,
+    os::{fd::AsFd, unix::net::UnixDatagram},
     sync::atomic::{AtomicBool, Ordering},
 };
 
@@ -17,17 +17,15 @@ pub fn ran_out() -> bool {
 
 /// Looks again. Returns whether they were out at any known time from the previous check to this one.
 pub fn check() -> bool {
-    let out_earlier = RAN_OUT.swap(false, Ordering::Relaxed);
-    let out_now = look();
+    // Unlike a copy of a descriptor, a new socket also meets the limit of the whole system.
+    let out_now = UnixDatagram::unbound().is_err();
+    let out_earlier = RAN_OUT.swap(out_now, Ordering::Relaxed);
     out_earlier || out_now
 }
 
-/// Returns whether none is left. Listeners call it for each connection, which may have taken the last.
-pub(super) fn look() -> bool {
-    // Unlike a copy of a descriptor, a new socket also meets the limit of the whole system.
-    let none_left = UnixDatagram::unbound().is_err();
-    if none_left {
+/// Notes whether a new connection took the last one. A copy costs far less than a socket.
+pub(super) fn look_after(connection: &impl AsFd) {
+    if connection.as_fd().try_clone_to_owned().is_err() {
         RAN_OUT.store(true, Ordering::Relaxed);
     }
-    none_left
 }

@@ -91,7 +91,7 @@ fn connections(
         })
         .finish(map_config(app, |()| AppConfig::default()));
     let accept = fn_service(move |tcp: TcpStream| {
-        descriptors::look();
+        descriptors::look_after(&tcp);
         let tls = tls.clone();
         async move {
             let peer = tcp.peer_addr().ok();
