@@ -3,7 +3,12 @@
 //! A write's answer is stored at once. Otherwise the next reconcile could run before the watch has caught up, and
 //! make the same write again.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap,
+    hash::{DefaultHasher, Hasher},
+    sync::Arc,
+    time::Duration,
+};
 
 use parking_lot::RwLock;
 use serde::de::DeserializeOwned;
@@ -47,7 +52,8 @@ struct State<T> {
 
 struct Entry<T> {
     object: Arc<T>,
-    uid: Box<str>,
+    /// Enough to tell it from an earlier object of the same name, in an eighth of the room.
+    uid_digest: u64,
     version: u64,
     listing: u32,
     deleted: Option<Instant>,
@@ -140,13 +146,13 @@ impl<T: Cached> Store<T> {
     }
 
     fn insert(&self, state: &mut State<T>, key: Key, identity: &Identity, mut object: T) -> Arc<T> {
-        let earlier = state.entries.get(&key);
-        if let Some(earlier) = earlier.filter(|earlier| *earlier.uid == identity.uid) {
+        let (earlier, uid_digest) = (state.entries.get(&key), uid_digest(identity));
+        if let Some(earlier) = earlier.filter(|earlier| earlier.uid_digest == uid_digest) {
             object.succeed(&earlier.object);
         }
         (self.on_change)(&key, earlier.and_then(Entry::live).map(Arc::as_ref), Some(&object));
-        let (object, uid, listing) = (Arc::new(object), identity.uid.as_str().into(), state.listing);
-        let entry = Entry { object: object.clone(), uid, version: version(identity), listing, deleted: None };
+        let (object, listing) = (Arc::new(object), state.listing);
+        let entry = Entry { object: object.clone(), uid_digest, version: version(identity), listing, deleted: None };
         state.entries.insert(key, entry);
         object
     }
@@ -159,6 +165,12 @@ impl<T: Cached> Store<T> {
             None => drop(state.entries.remove(key)),
         }
     }
+}
+
+fn uid_digest(identity: &Identity) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(identity.uid.as_bytes());
+    hasher.finish()
 }
 
 /// Within one kind, Kubernetes' resource versions are integers that grow.

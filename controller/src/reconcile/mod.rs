@@ -40,7 +40,8 @@ pub struct Reconciler {
     config: Arc<Configuration>,
     namespace: String,
     authority: watch::Receiver<Option<Authority>>,
-    memories: Mutex<HashMap<Key, Memory>>,
+    /// Boxed, because a hash table is up to half empty.
+    memories: Mutex<HashMap<Key, Box<Memory>>>,
 }
 
 impl Reconcile for Reconciler {
@@ -55,7 +56,7 @@ impl Reconcile for Reconciler {
             let (plan, job) = (plan(&facts, clock::now()), facts.job);
 
             *wake = Wake(plan.wake);
-            self.memories.lock().insert(key.clone(), plan.memory);
+            self.memories.lock().insert(key.clone(), Box::new(plan.memory));
             self.cache.reception.lock().job_planned(key, plan.quiet);
             let executor = Executor { cache: &self.cache, client: &self.client, job: &job };
             match (executor.carry_out(plan.actions, &mut answers).await, plan.then) {

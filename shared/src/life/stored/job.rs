@@ -146,11 +146,21 @@ impl TryFrom<Stored> for Job {
             deadline_seconds: head.active_deadline_seconds,
             runtime: runtime_key(&meta.namespace, &head.runtime_ref),
             options: Options::read(Some(&meta.annotations), &mut Findings::default()),
-            status: status.map(|status| decode_status(status.get())).transpose()?.unwrap_or_default(),
+            status: status.map(|status| decode_status(status.get())).transpose()?.map(compact).unwrap_or_default(),
             annotations: meta.annotations.into_iter().collect(),
             spec,
         })
     }
+}
+
+/// Parsing leaves room for more in each list, and the cache holds every job in the cluster.
+fn compact(mut status: TrainJobStatus) -> TrainJobStatus {
+    status.conditions.shrink_to_fit();
+    status.jobs_status.shrink_to_fit();
+    if let Some(report) = &mut status.trainer_status {
+        report.metrics.shrink_to_fit();
+    }
+    status
 }
 
 /// A progress report that we can't read must not hide the job from us.
