@@ -77,6 +77,12 @@ def wait_for_report(kube: Kube, name: str = "job") -> None:
 
 def containers(kube: Kube) -> dict[str, Object]:
     """Each pod's containers by its UID. Any restart changes this."""
+
+    def all_have_started() -> bool:
+        return all(pod["status"]["phase"] != "Pending" for pod in kube.list("Pod"))
+
+    # A container may report before the kubelet has said that it runs.
+    wait.until(all_have_started, "every pod's status to show its containers")
     return {
         pod["metadata"]["uid"]: {c["containerID"]: c["state"] for c in pod["status"]["containerStatuses"]}
         for pod in kube.list("Pod")
