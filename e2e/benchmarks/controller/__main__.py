@@ -3,10 +3,14 @@
 import argparse
 from collections.abc import Callable, Iterator
 
-from benchmarks.controller import measures
+from benchmarks import vitals
+from benchmarks.controller import growth, measures, noise, quiet, shapes
+from benchmarks.controller.stage import fresh
 from benchmarks.table import print_table
 
 MIB = 1 << 20
+LEAST_GROWTH = MIB // 2
+"""Less than this says more about the allocator's spare pages than about the job."""
 Row = tuple[str, str, str, bool]
 """The measure, its target, the result, and whether that meets the target."""
 
@@ -81,7 +85,55 @@ def size(scale: float) -> Iterator[Row]:
     )
 
 
-PARTS: dict[str, Callable[[float], Iterator[Row]]] = {part.__name__: part for part in (throughput, requests, size)}
+def neighbour(scale: float) -> Iterator[Row]:
+    blocked = int(2000 * scale)
+    seen = noise.beside(blocked, rounds=max(int(30 * scale), 5))
+    for step in quiet.STEPS:
+        idle = seen.idle[step]
+        loads = {"As they arrive": seen.arriving[step], "With the worst manifests": seen.loaded[step]}
+        results = (
+            f"{load}: {waits.ratio(idle):.2f} times ({_milliseconds(waits)}, "
+            f"while the baseline took {waits.slowdown(idle):.2f} times as long)"
+            for load, waits in loads.items()
+        )
+        yield (
+            f"A namespace's {step} beside another's {blocked:,} blocked jobs",
+            "within twice the idle time, beyond the API server's slowdown, or under a second",
+            ". ".join([f"Idle: {_milliseconds(idle)}", *results]),
+            all(waits.ratio(idle) <= 2 or waits.median < 1 for waits in loads.values()),
+        )
+    yield (
+        "The worst manifests that were admitted meanwhile",
+        "all, within the webhooks' timeout",
+        f"{sum(seen.admitted)} of {len(seen.admitted)}",
+        all(seen.admitted),
+    )
+    yield "Peak memory and probes meanwhile", vitals.TARGET, str(seen.vitals), seen.vitals.met
+
+
+def _milliseconds(waits: quiet.Waits) -> str:
+    return f"{waits.median * 1000:,.0f} ms, and {max(waits.ours) * 1000:,.0f} ms at worst of {len(waits.ours)}"
+
+
+def linear(_scale: float) -> Iterator[Row]:
+    with fresh() as stage:
+        for sizes, shape in shapes.DIRECTIONS.items():
+            costs = growth.costs(stage, shape)
+            cpu, peaks = [cost.cpu_seconds for cost in costs], [cost.peak_growth for cost in costs]
+            floored = [max(peak, LEAST_GROWTH) for peak in peaks]
+            yield (
+                f"CPU per admission and peak memory with {sizes}",
+                "the last at most 150 times the first, and 15 times the second",
+                f"{cpu[2] / cpu[0]:.1f} and {cpu[2] / cpu[1]:.1f} times "
+                f"({', '.join(f'{seconds * 1000:.2f}' for seconds in cpu)} ms); "
+                f"{', '.join(f'{peak / MIB:+.1f}' for peak in peaks)} MiB",
+                all(last <= 150 * first and last <= 15 * second for first, second, last in (cpu, floored)),
+            )
+
+
+PARTS: dict[str, Callable[[float], Iterator[Row]]] = {
+    part.__name__: part for part in (throughput, requests, size, neighbour, linear)
+}
 
 
 def main() -> None:

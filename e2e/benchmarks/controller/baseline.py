@@ -16,9 +16,11 @@ class Writes:
         stored.append(stage.kube.get("JobSet", self._name))
         self._objects = json.dumps([_as_sent(each) for each in stored])
 
+    def objects(self, name: str, uid: str) -> Objects:
+        return list(json.loads(self._objects.replace(self._name, name).replace(self._uid, uid)))
+
     def creates(self, stage: Stage, name: str, uid: str) -> Objects:
-        objects = json.loads(self._objects.replace(self._name, name).replace(self._uid, uid))
-        return [stage.create(each) for each in objects]
+        return [stage.create(each) for each in self.objects(name, uid)]
 
 
 def _as_sent(stored: Object) -> Object:

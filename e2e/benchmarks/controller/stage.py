@@ -29,9 +29,9 @@ class Drain:
 
 
 class Stage:
-    def __init__(self, plane: ControlPlane) -> None:
+    def __init__(self, plane: ControlPlane, namespace: str = "team") -> None:
         self.plane = plane
-        self.kube = plane.new_namespace("team")
+        self.kube = plane.new_namespace(namespace)
         resources = {"requests": {"cpu": "4", "memory": "16Gi"}, "limits": {"nvidia.com/gpu": "1"}}
         node = build.replicated_job(containers=[build.container(resources=resources)])
         self.kube.create(build.runtime(jobs=[node], policy={"torch": {}}))

@@ -4,7 +4,7 @@ import argparse
 import resource
 from collections.abc import Iterable, Iterator
 
-from benchmarks.gateway import measures
+from benchmarks.gateway import crowded, measures
 from benchmarks.table import Row, print_table
 from harness.control_plane import ControlPlane
 
@@ -13,6 +13,7 @@ PARTS = {
     "scale": measures.scale,
     "replicas": measures.replicas,
     "fairness": measures.fairness,
+    "crowd": crowded.among_a_crowd,
 }
 
 
