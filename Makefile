@@ -27,12 +27,18 @@ NODE := $(if $(TRAINYARD_OWN_CLUSTER),,node)
 CLUSTER_TOOLS := $(NODE) python control-plane helm jobset
 export TRAINYARD_CLUSTER
 
+PARSERS ?= $(notdir $(wildcard fuzz/seeds/*))
+FUZZ_SECONDS ?= 300
+# Our code forbids `unsafe`, so a sanitizer would only cost speed and need a nightly compiler.
+FUZZ_BUILD = --sanitizer none --codegen-units 16 --features libfuzzer --target-dir $(TARGET)/fuzz
+FUZZ_RUN = -max_total_time=$(FUZZ_SECONDS) -timeout=2 -rss_limit_mb=1024 -print_final_stats=1 -verbosity=0
+
 CONTAINER_TOOL ?= docker
 REGISTRY ?= localhost
 TAG ?= $(shell sed -n 's/^appVersion: "\?\([^"]*\)"\?/\1/p' charts/trainyard/Chart.yaml)
 
 .PHONY: help build lint test-unit test-api test-cluster test test-all demo cluster-up cluster-down images push
-.PHONY: cargo bench chaos generate
+.PHONY: cargo bench chaos fuzz generate
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{ printf "make %-13s %s\n", $$1, $$2 }'
@@ -54,7 +60,7 @@ lint: cargo ## Formatting, linters, licences, and drift of generated files
 	helm lint --strict --quiet charts/trainyard
 	$(PYTHON) manifests/generate.py --check
 	cargo-deny --locked check bans licenses sources
-	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked --workspace --all-targets --features trainyard-fuzz/targets -- -D warnings
 
 test-unit: cargo ## The Rust tests
 	$(TOOLS) linters
@@ -104,6 +110,13 @@ bench: cargo ## The benchmarks of docs/performance.md, on release builds
 chaos: $(BUILD) ## The seeded fault run
 	$(TOOLS) python control-plane jobset
 	$(PYTHON) -m chaos $(ARGS)
+
+fuzz: cargo ## Fuzz each of PARSERS for FUZZ_SECONDS
+	$(TOOLS) cargo-fuzz
+	for parser in $(PARSERS); do \
+	  mkdir -p $(TARGET)/fuzz/corpus/$$parser; \
+	  cargo fuzz run $(FUZZ_BUILD) $$parser $(TARGET)/fuzz/corpus/$$parser fuzz/seeds/$$parser -- $(FUZZ_RUN); \
+	done
 
 generate: cargo ## Rewrite the CRDs, the kustomize install and the reference tables
 	$(TOOLS) python linters helm

@@ -12,6 +12,7 @@ Installs into $TRAINYARD_CACHE (default ~/.cache/trainyard): programs in bin/, P
 
   python         pytest, ruff, mypy and the Kubeflow SDK
   linters        shellcheck, actionlint and cargo-deny
+  cargo-fuzz     the driver of libFuzzer
   control-plane  etcd, the Kubernetes servers and kubectl
   helm           helm (4), helm3 and kustomize
   clients        curl and ssh-keygen
@@ -74,6 +75,7 @@ check() {
     python) need_python ;;
     prometheus) need_micromamba && need apt-get "promtool comes from Debian's or Ubuntu's packages" ;;
     linters | clients | faketime | control-plane | helm | torch | frameworks) need_micromamba ;;
+    cargo-fuzz) need cargo "install Rust from https://rustup.rs" && need c++ "install a C++ compiler (Debian: g++)" ;;
     jobset | kueue | gang-crds) need_go ;;
     node) need_micromamba && need_node ;;
     *) usage >&2 && die "no tool is named '$1'" ;;
@@ -142,6 +144,8 @@ install_linters() {
   conda_env linters shellcheck=0.11.0 actionlint=1.7.12 cargo-deny=0.19.0
   link linters shellcheck actionlint cargo-deny
 }
+
+install_cargo-fuzz() { cargo install --quiet --locked --debug --root "$cache" cargo-fuzz@0.13.2; }
 
 install_control-plane() {
   conda_env control-plane kubernetes-{server,node,client}=1.34.3 etcd=3.4.16

@@ -13,6 +13,11 @@ pub enum Error {
     /// A cache is behind the API server.
     #[error("the object has changed")]
     Stale,
+    /// A review has met large text at a desk that has no room for it.
+    #[error("the review needs more room")]
+    NeedsRoom,
+    #[error("too many manifests of this namespace are being checked at once; try again")]
+    Busy,
     #[error(transparent)]
     Api(kube::Error),
     #[error("{0}")]
@@ -32,7 +37,7 @@ impl Error {
     pub fn setback(&self) -> Setback {
         let status = match self {
             Self::Stale => return Setback::Conflict,
-            Self::Unreadable(_) | Self::Internal(_) => return Setback::Unavailable,
+            Self::Unreadable(_) | Self::NeedsRoom | Self::Busy | Self::Internal(_) => return Setback::Unavailable,
             Self::Api(kube::Error::Api(status)) => status,
             Self::Api(_) => return Setback::Unavailable,
         };

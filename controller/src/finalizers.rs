@@ -3,13 +3,11 @@
 use std::sync::Arc;
 
 use kube::{Client, api::Patch};
-use serde_json::json;
-use trainyard_shared::{names::RUNTIME_FINALIZER, object::Key};
 
 use crate::{
     cache::Cache,
     error::Error,
-    queue::{Outcome, Reconcile, Wake},
+    queue::{Outcome, Reconcile, Turn, Wake},
 };
 
 pub struct Finalizers {
@@ -25,19 +23,13 @@ impl Finalizers {
 }
 
 impl Reconcile for Finalizers {
-    async fn reconcile(&self, key: &Key, _: &mut Wake) -> Result<Outcome, Error> {
+    async fn reconcile(&self, Turn { key, .. }: &Turn, _: &mut Wake) -> Result<Outcome, Error> {
         let runtimes = self.cache.runtimes(key);
         let Some(runtime) = runtimes.get(key) else { return Ok(Outcome::Settled) };
-        let mut finalizers = runtime.metadata.finalizers.clone().unwrap_or_default();
-        let is_held = finalizers.iter().any(|finalizer| finalizer == RUNTIME_FINALIZER);
-        match (is_held, self.enabled && self.cache.usage().is_used(key)) {
-            (true, false) => finalizers.retain(|finalizer| finalizer != RUNTIME_FINALIZER),
-            // The API server takes no new finalizer on an object that is being deleted.
-            (false, true) if runtime.metadata.deletion_timestamp.is_none() => finalizers.push(RUNTIME_FINALIZER.into()),
-            _ => return Ok(Outcome::Settled),
+        if let Some(patch) = runtime.finalizer_patch(self.enabled && self.cache.usage().is_used(key)) {
+            let patch = Patch::Json(serde_json::from_value(patch).map_err(Error::internal)?);
+            runtimes.patch(&self.client, key, patch).await?;
         }
-        let metadata = json!({ "resourceVersion": runtime.metadata.resource_version, "finalizers": finalizers });
-        runtimes.patch(&self.client, key, Patch::Merge(json!({ "metadata": metadata }))).await?;
         Ok(Outcome::Settled)
     }
 }

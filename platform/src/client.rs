@@ -6,8 +6,8 @@ use std::{path::Path, time::Duration};
 
 use anyhow::Context;
 use bytes::Bytes;
-use http::{Method, Request, Response};
-use http_body_util::{BodyExt, Either, Full};
+use http::{Request, Response};
+use http_body_util::{BodyExt, Either, Full, Limited};
 use hyper::body::Incoming;
 use hyper_util::{
     client::legacy::{self, connect::HttpConnector},
@@ -24,8 +24,14 @@ use tower::{BoxError, ServiceBuilder, ServiceExt};
 use crate::Limiter;
 
 /// A page of a list may take as long as the API server allows it.
-const READ_DEADLINE: Duration = Duration::from_secs(65);
-const WRITE_DEADLINE: Duration = Duration::from_secs(30);
+const LIST_DEADLINE: Duration = Duration::from_secs(65);
+/// For its headers alone.
+const WATCH_DEADLINE: Duration = Duration::from_secs(10);
+const DEADLINE: Duration = Duration::from_secs(30);
+/// When the network drops connections in silence, the idle ones are gone before a watch shows it.
+const LONGEST_IDLE: Duration = Duration::from_secs(20);
+/// One object fits, even if every byte of it has to be escaped.
+const LARGEST_RESPONSE: usize = 12 << 20;
 
 /// The cluster's address and our credentials.
 #[derive(Clone)]
@@ -64,7 +70,10 @@ impl ApiServer {
         tcp.set_keepalive_interval(Some(Duration::from_secs(5)));
         tcp.set_keepalive_retries(Some(3));
         let tls = self.config.rustls_https_connector_with_connector(tcp).context("the cluster's certificates")?;
-        let pool = legacy::Client::builder(TokioExecutor::new()).pool_timer(TokioTimer::new()).build::<_, Body>(tls);
+        let pool = legacy::Client::builder(TokioExecutor::new())
+            .pool_timer(TokioTimer::new())
+            .pool_idle_timeout(LONGEST_IDLE)
+            .build::<_, Body>(tls);
 
         let requests = self.requests.clone();
         let send = tower::service_fn(move |request: Request<Body>| {
@@ -94,18 +103,26 @@ async fn from_file(path: &Path) -> anyhow::Result<Config> {
     Ok(Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &KubeConfigOptions::default()).await?)
 }
 
-/// The deadline covers the whole response, but only a watch's headers.
+/// The deadline and the limit on size cover the whole response, but only a watch's headers.
 async fn within_deadline(
     request: Request<Body>,
     send: impl FnOnce(Request<Body>) -> legacy::ResponseFuture,
 ) -> Result<Response<Either<Full<Bytes>, Incoming>>, BoxError> {
-    let is_watch = request.uri().query().is_some_and(|query| query.split('&').any(|pair| pair == "watch=true"));
-    let deadline = if request.method() == Method::GET && !is_watch { READ_DEADLINE } else { WRITE_DEADLINE };
+    let query = request.uri().query().unwrap_or_default();
+    let [is_watch, is_list] = ["watch=true", "limit="].map(|start| query.split('&').any(|it| it.starts_with(start)));
+    let deadline = match (is_watch, is_list) {
+        (true, _) => WATCH_DEADLINE,
+        (_, true) => LIST_DEADLINE,
+        _ => DEADLINE,
+    };
     let response = send(request);
     let exchange = async {
         let (head, body) = response.await?.into_parts();
-        let body =
-            if is_watch { Either::Right(body) } else { Either::Left(Full::new(body.collect().await?.to_bytes())) };
+        let body = if is_watch {
+            Either::Right(body)
+        } else {
+            Either::Left(Full::new(Limited::new(body, LARGEST_RESPONSE).collect().await?.to_bytes()))
+        };
         Ok(Response::from_parts(head, body))
     };
     let late = |_| format!("the API server didn't answer within {} s", deadline.as_secs());
@@ -142,6 +159,6 @@ mod tests {
         let start = Instant::now();
         let error = client.request_text(Request::patch("/job").body(Vec::new()).unwrap()).await.unwrap_err();
         assert!(error.to_string().contains("didn't answer within 30 s"), "{error}");
-        assert!(start.elapsed() >= WRITE_DEADLINE);
+        assert!(start.elapsed() >= DEADLINE);
     }
 }

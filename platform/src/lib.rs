@@ -4,7 +4,9 @@
 
 mod certificate;
 mod client;
+pub mod fair;
 mod flags;
+mod lane;
 mod limiter;
 mod logs;
 mod metrics;
@@ -18,6 +20,7 @@ pub use self::{
     certificate::Certificate,
     client::ApiServer,
     flags::Flags,
+    lane::Lane,
     limiter::Limiter,
     logs::LogFlags,
     probes::{Condition, Readiness},

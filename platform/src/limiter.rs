@@ -11,6 +11,8 @@ use std::{
 use parking_lot::Mutex;
 use tokio::{sync::Notify, time::Instant};
 
+use crate::fair::{self, Turnstile};
+
 /// Allows `burst + qps × t` requests in any `t` seconds. Clones share one budget.
 #[derive(Debug, Clone)]
 pub struct Limiter(Arc<Shared>);
@@ -18,8 +20,8 @@ pub struct Limiter(Arc<Shared>);
 #[derive(Debug)]
 struct Shared {
     bucket: Mutex<Bucket>,
-    /// Held by the waiter whose turn it is. Tokio's mutex is first come, first served.
-    turn: tokio::sync::Mutex<()>,
+    /// Held by the waiter whose turn it is.
+    turn: Turnstile,
     waiters: AtomicUsize,
     rate_changed: Notify,
 }
@@ -37,19 +39,19 @@ impl Limiter {
         let burst = f64::from(burst.max(1));
         Self(Arc::new(Shared {
             bucket: Mutex::new(Bucket { qps, burst, tokens: burst, counted: Instant::now() }),
-            turn: tokio::sync::Mutex::new(()),
+            turn: Turnstile::new(1, 1),
             waiters: AtomicUsize::new(0),
             rate_changed: Notify::new(),
         }))
     }
 
-    /// Waits for a token, behind those who asked earlier. A wait that is cancelled uses none.
+    /// Waits for a token. [Tenants](fair::on_behalf_of) take turns, and a wait that is cancelled uses none.
     pub async fn acquire(&self) {
         if self.try_acquire() {
             return;
         }
         let _waiting = Waiting::count(&self.0.waiters);
-        let _turn = self.0.turn.lock().await;
+        let _turn = self.0.turn.enter(fair::current_tenant()).await;
         loop {
             let rate_changed = self.0.rate_changed.notified();
             let Err(wait) = self.0.bucket.lock().take() else { return };
@@ -132,6 +134,16 @@ mod tests {
             start.elapsed().as_millis()
         }));
         assert_eq!(times.await, [0, 0, 0, 500, 1000, 1500]);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_tenant_does_not_wait_behind_all_of_anothers_requests() {
+        let (limiter, start) = (Limiter::new(1.0, 1), Instant::now());
+        let times = futures::future::join_all(["noisy"; 20].into_iter().chain(["quiet"]).map(async |tenant| {
+            fair::on_behalf_of(tenant.into(), limiter.acquire()).await;
+            start.elapsed().as_secs()
+        }));
+        assert_eq!(times.await.last(), Some(&3));
     }
 
     #[tokio::test(start_paused = true)]

@@ -10,7 +10,7 @@ use anyhow::Context;
 use parking_lot::Mutex;
 use trainyard_shared::config::{BindAddress, Health};
 
-use crate::Server;
+use crate::{Server, server::Budget};
 
 type Check = Box<dyn Fn() -> bool + Send>;
 
@@ -55,7 +55,9 @@ pub(crate) fn serve(health: &Health, readiness: &Readiness) -> anyhow::Result<()
             std::future::ready(answer(request.path(), &health, &readiness))
         }));
     };
-    Server::start(host, *port, None, 1, routes).context("health.healthProbeBindAddress").map(drop)
+    Server::start((host, *port), None, 1, Budget::side("probes"), routes)
+        .context("health.healthProbeBindAddress")
+        .map(drop)
 }
 
 fn answer(path: &str, health: &Health, readiness: &Readiness) -> HttpResponse {

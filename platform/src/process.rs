@@ -8,7 +8,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use trainyard_shared::{config::Configuration, errors::causes};
 
-use crate::{ApiServer, Certificate, Condition, Flags, Readiness, Server, flags, metrics, probes, tls};
+use crate::{ApiServer, Certificate, Condition, Flags, Readiness, Server, flags, metrics, probes, server::Budget, tls};
 
 /// The work is waiting for the API server, and a large node's 200 threads would only cost memory.
 const MOST_THREADS: usize = 4;
@@ -88,12 +88,12 @@ impl Process {
     /// Starts the server's main TLS listener. The process may be ready from now on, so add conditions first.
     pub fn serve(
         &self,
-        host: &str,
-        port: u16,
+        (host, port): (&str, u16),
         workers: usize,
+        budget: Budget,
         routes: impl Fn(&mut ServiceConfig) + Send + Sync + 'static,
     ) -> anyhow::Result<Server> {
-        let server = Server::start(host, port, Some(self.tls.clone()), workers, routes)?;
+        let server = Server::start((host, port), Some(self.tls.clone()), workers, budget, routes)?;
         self.listening.set(true);
         tracing::info!(version = env!("CARGO_PKG_VERSION"), namespace = self.namespace, port, "listening");
         Ok(server)

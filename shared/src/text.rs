@@ -17,6 +17,11 @@ pub fn line(text: &str) -> String {
     lines(text).collect::<Vec<_>>().join(" ").replace('\t', " ")
 }
 
+/// As much of it as fits in so many bytes.
+pub fn clip(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
 fn stripped(line: &str) -> String {
     let is_unwanted = |c: char| c != '\t' && is_unsafe(c);
     // Dropping a separator would join the words on either side of it.

@@ -22,7 +22,11 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
-use trainyard_platform::{Flags, Limiter, Process, server::descriptors};
+use trainyard_platform::{
+    Flags, Limiter, Process,
+    server::{Budget, descriptors},
+};
+use trainyard_shared::config::StatusServer;
 
 use crate::{
     api::Api,
@@ -45,10 +49,16 @@ const FLUSH_DEADLINE: Duration = Duration::from_secs(26);
 const RELEASE_WAIT: Duration = Duration::from_secs(2);
 /// One core answers tens of thousands of reports per second.
 const MOST_WORKERS: usize = 4;
+const MOST_BUFFERED_BYTES: usize = 32 << 20;
 
 /// How many threads serve the status route.
 pub fn workers() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS)
+}
+
+/// What the status route's listener may hold.
+pub fn budget(settings: &StatusServer) -> Budget {
+    Budget::main("status", settings.max_connections, MOST_BUFFERED_BYTES.max(settings.max_body_bytes.saturating_mul(8)))
 }
 
 pub async fn run(flags: Flags) -> anyhow::Result<()> {
@@ -90,9 +100,10 @@ pub async fn run(flags: Flags) -> anyhow::Result<()> {
         body_limit: settings.max_body_bytes,
         serving: serving.clone(),
     };
-    let server = process.serve("", settings.port, workers(), gateway.routes())?;
+    let server = process.serve(("", settings.port), workers(), budget(settings), gateway.routes())?;
 
-    let host = lease::Live { api, namespace: process.namespace.clone(), certificate: process.certificate.clone() };
+    let (namespace, certificate) = (process.namespace.clone(), process.certificate.clone());
+    let host = lease::Live { api, namespace, certificate, server: server.clone() };
     let replica = Replica { clock, arrivals, queue: queue.clone(), serving: serving.clone() };
     let flush_ended = CancellationToken::new();
     let lease = tokio::spawn(Lease::new(host, lease::name_for(&process), replica).keep(synced, flush_ended.clone()));

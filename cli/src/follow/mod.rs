@@ -19,8 +19,10 @@ use trainyard_shared::{api::TrainJob, errors::causes};
 
 use crate::{cluster::Cluster, job::Job};
 
-/// Kube's watcher reconnects in silence, so a quiet one may be on a dead network, as after a laptop's sleep.
-const LONGEST_QUIET: Duration = Duration::from_secs(60);
+/// The API server ends each watch after this long, and kube's watcher replaces one that is silent for 5 s longer.
+const WATCH_SECONDS: u32 = 15;
+/// The watcher reconnects in silence, so a quiet one may be on a dead network, as after a laptop's sleep.
+const LONGEST_QUIET: Duration = Duration::from_secs(45);
 /// An API server that has just started refuses everyone until it has read the roles.
 const LONGEST_REFUSAL: Duration = Duration::from_secs(30);
 const PAUSE: Duration = Duration::from_secs(1);
@@ -94,7 +96,7 @@ impl Feed {
 
     /// Passes on one watcher's events, until it fails or goes quiet.
     async fn relay(&self) -> Result<(), Trouble> {
-        let mut events = pin!(watcher(self.api.clone(), self.selection.clone()));
+        let mut events = pin!(watcher(self.api.clone(), self.selection.clone().timeout(WATCH_SECONDS)));
         let (mut listed, mut is_listing) = (Vec::new(), true);
         loop {
             let event = if is_listing {

@@ -82,6 +82,18 @@ async fn a_server_that_stops_answering_is_reported() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_watch_that_says_nothing_is_replaced_within_half_a_minute() {
+    let pod = || json!({"metadata": {"name": "a", "resourceVersion": "2"}});
+    let mut follower = follow(move |second, is_watch| match (second, is_watch) {
+        (_, false) => list(&[]),
+        (0, true) => None,
+        (_, true) => event("ADDED", pod()),
+    });
+    assert_eq!(next(&mut follower).await.unwrap(), Update::Listed(Vec::new()));
+    assert_eq!(timeout(Duration::from_secs(30), next(&mut follower)).await.unwrap().unwrap(), Update::Applied(pod()));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_job_is_followed_into_an_unknown_status() {
     let object = |status| json!({"metadata": {"name": "mnist", "uid": "u", "resourceVersion": "2"}, "status": status});
     let cluster = answering(move |uri| match uri.contains("watch=true") {

@@ -11,6 +11,10 @@ pub struct Cursor {
 }
 
 impl Cursor {
+    pub fn has_begun(&self) -> bool {
+        self.newest.is_some()
+    }
+
     /// Starts another read, and returns the time to read from.
     pub fn resume(&mut self) -> Option<Timestamp> {
         let (time, count) = self.newest?;

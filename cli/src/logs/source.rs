@@ -1,9 +1,12 @@
 //! One container's log.
 
+use std::time::Duration;
+
 use console::{Style, StyledObject};
 use futures::{AsyncBufReadExt, AsyncReadExt};
 use k8s_openapi::api::core::v1::{self as core, ContainerStatus};
 use kube::{Api, api::LogParams};
+use tokio::time::timeout;
 use trainyard_shared::errors::causes;
 
 use super::{Arguments, Cursor};
@@ -15,6 +18,7 @@ use crate::{
 
 /// A longer line is printed in pieces.
 const LONGEST_LINE: u64 = 1 << 20;
+const LONGEST_QUIET: Duration = Duration::from_secs(45);
 
 pub struct Source {
     pub pod_uid: String,
@@ -77,11 +81,17 @@ impl Source {
         let pods: Api<core::Pod> = Api::namespaced(cluster.client.clone(), &cluster.namespace);
         let mut log = std::pin::pin!(cluster.answer(pods.log_stream(&self.pod, &params)).await?);
         let mut bytes = Vec::new();
-        while log.as_mut().take(LONGEST_LINE).read_until(b'\n', &mut bytes).await? > 0 {
+        loop {
+            // A quiet log looks like a dead connection. It is read again, unless that could skip lines.
+            let is_repeatable = cursor.has_begun() || (params.tail_lines, params.since_seconds) == (None, None);
+            let patience = if follow && is_repeatable { LONGEST_QUIET } else { Duration::MAX };
+            let mut line = log.as_mut().take(LONGEST_LINE);
+            if timeout(patience, line.read_until(b'\n', &mut bytes)).await.unwrap_or(Ok(0))? == 0 {
+                return Ok(());
+            }
             self.print(&String::from_utf8_lossy(&bytes), arguments.timestamps, cursor)?;
             bytes.clear();
         }
-        Ok(())
     }
 
     fn print(&self, line: &str, with_time: bool, cursor: &mut Cursor) -> anyhow::Result<()> {

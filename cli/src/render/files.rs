@@ -16,17 +16,24 @@ pub struct Document {
     pub body: Value,
 }
 
-pub fn read(paths: &[PathBuf]) -> anyhow::Result<Vec<Document>> {
-    let mut documents = Vec::new();
+pub struct Files {
+    pub documents: Vec<Document>,
+    /// The names of those that hold no object.
+    pub empty: Vec<String>,
+}
+
+pub fn read(paths: &[PathBuf]) -> anyhow::Result<Files> {
+    let (mut documents, mut empty) = (Vec::new(), Vec::new());
     for path in paths {
         for path in manifests_at(path).with_context(|| path.display().to_string())? {
             let file = if path == Path::new("-") { "standard input".into() } else { path.display().to_string() };
             let bodies = bytes(&path).map_err(anyhow::Error::from).and_then(|bytes| objects(&bytes));
-            documents
-                .extend(bodies.context(file.clone())?.into_iter().map(|body| Document { file: file.clone(), body }));
+            let bodies = bodies.context(file.clone())?;
+            empty.extend(bodies.is_empty().then(|| file.clone()));
+            documents.extend(bodies.into_iter().map(|body| Document { file: file.clone(), body }));
         }
     }
-    Ok(documents)
+    Ok(Files { documents, empty })
 }
 
 fn manifests_at(path: &Path) -> io::Result<Vec<PathBuf>> {

@@ -1,12 +1,13 @@
 //! What a job would create, by the controller's own admission and rendering.
 
 mod files;
+mod moved;
 mod object;
 mod schema;
 
 use std::{path::PathBuf, process::ExitCode};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use serde_json::{Value, json};
 use trainyard_shared::{
     admission,
@@ -17,7 +18,10 @@ use trainyard_shared::{
     yaml,
 };
 
-use self::object::{Content, Object};
+use self::{
+    files::Files,
+    object::{Content, Object},
+};
 use crate::{
     NO, TROUBLE,
     cluster::{Connection, trainer_api},
@@ -52,7 +56,12 @@ fn settings(gateway: &str) -> Result<Settings, &'static str> {
 
 pub async fn run(connection: &Connection, arguments: Arguments) -> anyhow::Result<ExitCode> {
     let namespaces = connection.namespaces();
-    let mut objects = object::admit_all(files::read(&arguments.files)?, &namespaces);
+    let Files { documents, empty } = files::read(&arguments.files)?;
+    let mut objects = object::admit_all(documents, &namespaces);
+    if let Some(file) = empty.first().filter(|_| !objects.iter().any(Object::is_job)) {
+        bail!("{file} is empty, or has only comments, and no other file holds a TrainJob");
+    }
+    empty.iter().for_each(|file| output::note(format_args!("warning: {file} is empty, or has only comments")));
     ensure!(objects.iter().any(|object| object.is_ours), "the files hold no TrainJob and no runtime");
 
     let (mut created, mut unanswered) = (Vec::new(), Vec::new());
@@ -85,7 +94,7 @@ pub async fn run(connection: &Connection, arguments: Arguments) -> anyhow::Resul
 
 fn print(created: &[Value], as_json: bool) -> anyhow::Result<()> {
     if created.is_empty() {
-        output::note("The files would be admitted. They hold no TrainJob that Trainyard would run.");
+        output::note("The files hold no TrainJob that Trainyard would run. Nothing in them would be refused.");
     }
     if as_json {
         return output::json(&json!({"apiVersion": "v1", "kind": "List", "items": created}));
@@ -133,8 +142,7 @@ async fn submit(
     }
 
     let rendering = render::render(&job, &runtime, settings);
-    let snapshot = render::snapshot::config_map(job.metadata.name.as_deref().unwrap_or_default(), &runtime);
-    let snapshot = snapshot.map_err(|error| findings.error("spec.runtimeRef", error)).ok();
+    let snapshot = render::snapshot::config_map(job.metadata.name.as_deref().unwrap_or_default(), &runtime).ok();
     let companions = rendering.companions.iter().chain(&snapshot).map(|companion| companion.manifest(&job));
     Ok(([serde_json::to_value(&rendering.jobset)?].into_iter().chain(companions).collect(), findings))
 }

@@ -7,6 +7,7 @@ use trainyard_shared::{
     api::{Runtime, RuntimeKind, TrainJob},
     crd::{self, Crd},
     findings::Findings,
+    limits::Size,
     names::{API_VERSION, GROUP},
 };
 
@@ -30,6 +31,12 @@ pub enum Content {
     Runtime(Box<Runtime>),
     /// Another kind, or an object that the API server would refuse.
     None,
+}
+
+impl Object {
+    pub fn is_job(&self) -> bool {
+        self.kind == "TrainJob"
+    }
 }
 
 pub fn admit_all(documents: Vec<Document>, namespaces: &Namespaces) -> Vec<Object> {
@@ -70,7 +77,7 @@ fn admit(Document { file, mut body }: Document, crds: &[Crd], namespaces: &Names
         findings.error("metadata.namespace", format_args!("{} isn't the one that --namespace names", object.namespace));
     }
     if object.name.is_empty() {
-        findings.error("metadata.name", "required");
+        findings.error("metadata.name", "required; give it a name, or a generateName");
     } else if let Some(metadata) = body["metadata"].as_object_mut() {
         // Any other value is for the schema to refuse.
         for (key, value) in
@@ -81,7 +88,9 @@ fn admit(Document { file, mut body }: Document, crds: &[Crd], namespaces: &Names
             }
         }
     }
-    schema::apply(crd.schema(), &mut body, findings);
+    if Size::of(&body["spec"]).check("spec", findings) {
+        schema::apply(crd.schema(), &mut body, findings);
+    }
     if findings.errors.is_empty() {
         object.content = content(body, findings).unwrap_or_else(|error| {
             findings.error(error.path(), error.inner());

@@ -7,6 +7,8 @@ use regex_lite::Regex;
 use serde_json::{Map, Value, json};
 use trainyard_shared::findings::Findings;
 
+use super::moved;
+
 /// A CRD says nothing about an object's own metadata, which the API server checks by itself.
 static METADATA: LazyLock<Value> = LazyLock::new(|| {
     let word = "([A-Za-z0-9][-A-Za-z0-9_.]{0,61})?[A-Za-z0-9]";
@@ -34,8 +36,8 @@ pub fn apply(schema: &Value, object: &mut Value, findings: &mut Findings) {
     }
     let mut walk = Walk { findings, has_types: true };
     walk.value("", &whole, object);
-    // The rules assume the types, and the fields that are required.
-    if walk.has_types {
+    // The rules assume the types, the fields that are required, and a name.
+    if walk.has_types && object["metadata"]["name"].as_str().is_some_and(|name| !name.is_empty()) {
         for error in kube_cel::Validator::new().validate(&whole, object, None).err().into_iter().flatten() {
             // The message of a rule on the whole object begins with its field.
             match error.message.split_once(' ') {
@@ -61,7 +63,9 @@ impl Walk<'_> {
         }
         if let Some(problem) = wrong_type(schema, value) {
             self.has_types = false;
-            return self.findings.error(path, problem);
+            return self
+                .findings
+                .error(path, value.as_str().and_then(|word| moved::word(path, word)).unwrap_or(problem));
         }
         limits(schema, value).into_iter().for_each(|problem| self.findings.error(path, problem));
         match value {
@@ -77,7 +81,8 @@ impl Walk<'_> {
         let known = || schema["properties"].as_object().into_iter().flatten();
         fields.retain(|key, value| {
             if schema_of(key).is_none() {
-                self.findings.error(at(key), unknown(key, known().map(|(name, _)| name.as_str())));
+                let guess = || unknown(key, known().map(|(name, _)| name.as_str()));
+                self.findings.error(at(key), moved::field(&at(key)).unwrap_or_else(guess));
             }
             schema_of(key).is_some() && !value.is_null()
         });

@@ -11,7 +11,7 @@ use kube::{
     api::{ApiResource, DeleteParams, DynamicObject, GetParams, Patch, Preconditions},
     core::{Request, Resource},
 };
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use tokio::sync::watch;
 use trainyard_platform::watch::{Event, Identity, Target};
@@ -96,8 +96,11 @@ impl<T: Cached> Mirror<T> {
         unless_missing(client.request_text(self.request(key).get(&key.name, &GetParams::default())?).await)
     }
 
+    /// The same, decoded, and with what the cache sheds.
     pub async fn fetch(&self, client: &Client, key: &Key) -> Result<Option<Arc<T>>, Error> {
-        self.read(client, key).await?.map(|json| self.absorb(&json)).transpose()
+        let Some(json) = self.read(client, key).await? else { return Ok(None) };
+        self.absorb(&json)?;
+        self.decode(&json).map(|whole| Some(Arc::new(whole)))
     }
 
     /// An object that exists already is [`Error::Stale`].
@@ -114,8 +117,7 @@ impl<T: Cached> Mirror<T> {
 
     /// Returns the object in full, and leaves it to the caller to [`absorb`](Self::absorb) it.
     pub async fn patch_whole(&self, client: &Client, key: &Key, patch: Patch<Value>) -> Result<String, Error> {
-        let request = self.request(key).patch(&key.name, &patch_options(), &patch)?;
-        unless_missing(client.request_text(request).await)?.ok_or(Error::Stale)
+        self::patch(client, &self.resource, key, &patch).await
     }
 
     pub async fn patch_status(&self, client: &Client, key: &Key, patch: &Value) -> Result<Arc<T>, Error> {
@@ -143,11 +145,20 @@ impl<T: Cached> Mirror<T> {
         struct Object {
             metadata: Identity,
         }
-        // Serde's own message may quote a credential.
-        let undecodable = |_| Error::Internal(format!("can't decode a {}", self.kind()));
-        let Object { metadata } = serde_json::from_str(json).map_err(undecodable)?;
-        Ok(self.store.answered(&metadata, serde_json::from_str(json).map_err(undecodable)?))
+        let Object { metadata } = self.decode(json)?;
+        Ok(self.store.answered(&metadata, self.decode(json)?))
     }
+
+    fn decode<U: DeserializeOwned>(&self, json: &str) -> Result<U, Error> {
+        // Serde's own message may quote a credential.
+        serde_json::from_str(json).map_err(|_| Error::Internal(format!("can't decode a {}", self.kind())))
+    }
+}
+
+/// Returns the object as text. A missing one is [`Error::Stale`].
+pub async fn patch(client: &Client, resource: &ApiResource, key: &Key, patch: &Patch<Value>) -> Result<String, Error> {
+    let request = request(resource, key).patch(&key.name, &patch_options(), patch)?;
+    unless_missing(client.request_text(request).await)?.ok_or(Error::Stale)
 }
 
 /// Deletes the object with this UID, and not a later one of its name. It is no error if it is gone.

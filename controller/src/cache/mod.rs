@@ -23,10 +23,13 @@ use trainyard_shared::{
 
 use self::triggers::Triggers;
 pub use self::{
-    mirror::{Freshness, Mirror, delete},
+    mirror::{Freshness, Mirror, delete, patch},
+    store::Cached,
     usage::Usage,
 };
 use crate::queue::{Priority, Queue};
+
+const SWEEP_EVERY: Duration = Duration::from_secs(5);
 
 pub struct Cache {
     pub jobs: Mirror<Job>,
@@ -85,12 +88,19 @@ impl Cache {
         let cache = self.clone();
         tokio::spawn(async move {
             loop {
-                tokio::time::sleep(Duration::from_secs(60)).await;
-                cache.jobsets.forget_the_long_deleted();
-                cache.pods.forget_the_long_deleted();
-                cache.companions(CompanionKind::ConfigMap).forget_the_long_deleted();
+                tokio::time::sleep(SWEEP_EVERY).await;
+                cache.forget_the_deleted();
             }
         });
+    }
+
+    /// What is deleted has something to tell only to its job.
+    fn forget_the_deleted(&self) {
+        let exists = |key: &Key, job: &str| self.jobs.get(&key.sibling(job)).is_some();
+        self.jobsets.forget_the_deleted(|key, _| exists(key, &key.name));
+        self.pods.forget_the_deleted(|key, pod| exists(key, &pod.jobset));
+        let snapshots = self.companions(CompanionKind::ConfigMap);
+        snapshots.forget_the_deleted(|key, snapshot| snapshot.job.as_ref().is_some_and(|job| exists(key, job)));
     }
 
     pub fn enqueue_all(&self) {
@@ -100,9 +110,13 @@ impl Cache {
         let mut jobs = self.jobs.all();
         jobs.sort_by_key(|(_, job)| job.created);
         for (key, job) in jobs {
-            let is_as_asked = self.jobsets.get(&key).is_some_and(|jobset| jobset.suspended == job.suspended);
-            let is_routine = is_as_asked || job.status.outcome().is_some();
-            self.triggers.jobs.add(&key, if is_routine { Priority::Routine } else { Priority::Urgent });
+            let priority = match self.jobsets.get(&key) {
+                _ if job.status.outcome().is_some() => Priority::Routine,
+                Some(jobset) if jobset.outcome.is_some() || job.suspended && !jobset.suspended => Priority::Stop,
+                Some(jobset) if jobset.suspended == job.suspended => Priority::Routine,
+                _ => Priority::Urgent,
+            };
+            self.triggers.jobs.add(&key, priority);
         }
     }
 

@@ -3,23 +3,20 @@
 //! A write's answer is stored at once. Otherwise the next reconcile could run before the watch has caught up, and
 //! make the same write again.
 
-use std::{
-    collections::BTreeMap,
-    hash::{DefaultHasher, Hasher},
-    sync::Arc,
-    time::Duration,
-};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use parking_lot::RwLock;
-use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 use trainyard_platform::watch::Identity;
-use trainyard_shared::object::Key;
+use trainyard_shared::{
+    life::Shed,
+    object::{Key, digest},
+};
 
-/// How long a deleted object is remembered.
+/// How long a deleted object is remembered, while its job is there.
 const AFTERLIFE: Duration = Duration::from_secs(300);
 
-pub trait Cached: DeserializeOwned + Send + Sync + 'static {
+pub trait Cached: Shed + Send + Sync + 'static {
     /// Whether it belongs in the cache at all.
     fn is_kept(&self) -> bool {
         true
@@ -44,6 +41,8 @@ pub struct Store<T> {
 
 struct State<T> {
     entries: BTreeMap<Key, Entry<T>>,
+    /// The entries that are only remains, and since when.
+    deleted: BTreeMap<Key, Instant>,
     /// How many lists have begun.
     listing: u32,
     /// The newest resource version that the watch has delivered.
@@ -56,7 +55,7 @@ struct Entry<T> {
     uid_digest: u64,
     version: u64,
     listing: u32,
-    deleted: Option<Instant>,
+    is_deleted: bool,
 }
 
 impl<T> State<T> {
@@ -68,13 +67,14 @@ impl<T> State<T> {
 
 impl<T> Entry<T> {
     fn live(&self) -> Option<&Arc<T>> {
-        self.deleted.is_none().then_some(&self.object)
+        (!self.is_deleted).then_some(&self.object)
     }
 }
 
 impl<T: Cached> Store<T> {
     pub fn new(on_change: OnChange<T>) -> Self {
-        Self { state: RwLock::new(State { entries: BTreeMap::new(), listing: 0, newest_delivered: 0 }), on_change }
+        let state = State { entries: BTreeMap::new(), deleted: BTreeMap::new(), listing: 0, newest_delivered: 0 };
+        Self { state: RwLock::new(state), on_change }
     }
 
     pub fn get(&self, key: &Key) -> Option<Arc<T>> {
@@ -141,36 +141,44 @@ impl<T: Cached> Store<T> {
         if is_news && object.is_kept() { self.insert(&mut state, key, identity, object) } else { Arc::new(object) }
     }
 
-    pub fn forget_the_long_deleted(&self) {
-        self.state.write().entries.retain(|_, entry| entry.deleted.is_none_or(|when| when.elapsed() < AFTERLIFE));
+    /// Forgets the deleted objects that are old, or no longer needed.
+    pub fn forget_the_deleted(&self, is_needed: impl Fn(&Key, &T) -> bool) {
+        let State { entries, deleted, .. } = &mut *self.state.write();
+        deleted.retain(|key, when| {
+            let stays = when.elapsed() < AFTERLIFE && entries.get(key).is_some_and(|it| is_needed(key, &it.object));
+            if !stays {
+                entries.remove(key);
+            }
+            stays
+        });
     }
 
-    fn insert(&self, state: &mut State<T>, key: Key, identity: &Identity, mut object: T) -> Arc<T> {
-        let (earlier, uid_digest) = (state.entries.get(&key), uid_digest(identity));
+    fn insert(&self, state: &mut State<T>, key: Key, identity: &Identity, object: T) -> Arc<T> {
+        let mut object = object.shed();
+        let (earlier, uid_digest) = (state.entries.get(&key), digest(&identity.uid));
         if let Some(earlier) = earlier.filter(|earlier| earlier.uid_digest == uid_digest) {
             object.succeed(&earlier.object);
         }
         (self.on_change)(&key, earlier.and_then(Entry::live).map(Arc::as_ref), Some(&object));
         let (object, listing) = (Arc::new(object), state.listing);
-        let entry = Entry { object: object.clone(), uid_digest, version: version(identity), listing, deleted: None };
+        let entry =
+            Entry { object: object.clone(), uid_digest, version: version(identity), listing, is_deleted: false };
+        state.deleted.remove(&key);
         state.entries.insert(key, entry);
         object
     }
 
     fn remove(&self, state: &mut State<T>, key: &Key) {
-        let Some(entry) = state.entries.get_mut(key).filter(|entry| entry.deleted.is_none()) else { return };
+        let Some(entry) = state.entries.get_mut(key).filter(|entry| !entry.is_deleted) else { return };
         (self.on_change)(key, Some(&entry.object), None);
         match entry.object.remains() {
-            Some(remains) => (entry.object, entry.deleted) = (remains, Some(Instant::now())),
+            Some(remains) => {
+                (entry.object, entry.is_deleted) = (remains, true);
+                state.deleted.insert(key.clone(), Instant::now());
+            }
             None => drop(state.entries.remove(key)),
         }
     }
-}
-
-fn uid_digest(identity: &Identity) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    hasher.write(identity.uid.as_bytes());
-    hasher.finish()
 }
 
 /// Within one kind, Kubernetes' resource versions are integers that grow.
@@ -182,13 +190,18 @@ fn version(identity: &Identity) -> u64 {
 mod tests {
     use super::*;
 
-    impl Cached for u64 {
+    #[derive(Debug, PartialEq, serde::Deserialize)]
+    struct Number(u64);
+
+    impl Shed for Number {}
+
+    impl Cached for Number {
         fn remains(self: &Arc<Self>) -> Option<Arc<Self>> {
-            (**self == 99).then(|| self.clone())
+            (self.0 == 99).then(|| self.clone())
         }
     }
 
-    fn store() -> (Store<u64>, Key) {
+    fn store() -> (Store<Number>, Key) {
         (Store::new(Box::new(|_, _, _| {})), Key::new("team", "a"))
     }
 
@@ -199,34 +212,49 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn a_lagging_watch_does_not_undo_our_write() {
         let (store, key) = store();
-        store.answered(&at(7), 7);
-        store.delivered(&at(5), Some(5));
+        store.answered(&at(7), Number(7));
+        store.delivered(&at(5), Some(Number(5)));
         store.delivered(&at(6), None);
-        assert_eq!(store.get(&key), Some(7.into()));
+        assert_eq!(store.get(&key), Some(Number(7).into()));
     }
 
     #[tokio::test(start_paused = true)]
     async fn a_late_answer_does_not_revive_a_deleted_object() {
         let (store, key) = store();
-        store.delivered(&at(7), Some(7));
+        store.delivered(&at(7), Some(Number(7)));
         store.delivered(&at(8), None);
-        store.answered(&at(7), 7);
+        store.answered(&at(7), Number(7));
         assert_eq!(store.get(&key), None);
     }
 
     #[tokio::test(start_paused = true)]
     async fn a_new_list_wins_even_with_older_versions_and_drops_what_it_lacks() {
         let (store, key) = store();
-        store.delivered(&at(7), Some(7));
+        store.delivered(&at(7), Some(Number(7)));
         store.begin_list();
-        store.delivered(&at(3), Some(99));
+        store.delivered(&at(3), Some(Number(99)));
         store.end_list();
-        assert_eq!(store.get(&key), Some(99.into()));
+        assert_eq!(store.get(&key), Some(Number(99).into()));
         store.begin_list();
         store.end_list();
-        assert_eq!((store.get(&key), store.last_known(&key)), (None, Some(99.into())));
+        assert_eq!((store.get(&key), store.last_known(&key)), (None, Some(Number(99).into())));
         tokio::time::advance(AFTERLIFE).await;
-        store.forget_the_long_deleted();
+        store.forget_the_deleted(|_, _| true);
+        assert_eq!(store.last_known(&key), None);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn remains_that_nobody_needs_go_at_once_but_not_their_successor() {
+        let (store, key) = store();
+        store.delivered(&at(1), Some(Number(99)));
+        store.delivered(&at(2), None);
+        store.delivered(&at(3), Some(Number(99)));
+        store.forget_the_deleted(|_, _| false);
+        assert_eq!(store.get(&key), Some(Number(99).into()));
+        store.delivered(&at(4), None);
+        store.forget_the_deleted(|_, _| true);
+        assert_eq!(store.last_known(&key), Some(Number(99).into()));
+        store.forget_the_deleted(|_, _| false);
         assert_eq!(store.last_known(&key), None);
     }
 }

@@ -44,6 +44,7 @@ impl Triggers {
                         jobs.add_after(key, SETTLE);
                     }
                 }
+                (Some(old), Some(new)) if new.suspended && !old.suspended => jobs.add(key, Priority::Stop),
                 (_, Some(_)) => jobs.add(key, Priority::Urgent),
                 (_, None) => jobs.add(key, Priority::Routine),
             }
@@ -54,8 +55,7 @@ impl Triggers {
         let (jobs, runtimes, usage) = (self.jobs.clone(), self.runtimes.clone(), self.usage.clone());
         Box::new(move |key, old, new| {
             runtimes.add(key, Priority::Routine);
-            let [before, after] =
-                [old, new].map(|runtime| runtime.map(|runtime| (&runtime.metadata.uid, runtime.metadata.generation)));
+            let [before, after] = [old, new].map(|runtime| runtime.map(|runtime| (&runtime.uid, runtime.generation)));
             if after.is_some() && before != after {
                 usage.jobs(key).iter().for_each(|job| jobs.add(job, Priority::Routine));
             }
@@ -66,6 +66,7 @@ impl Triggers {
         let jobs = self.jobs.clone();
         Box::new(move |key, old, new| match (old, new) {
             (None, Some(new)) if new.counts.is_empty() && new.outcome.is_none() => jobs.add(key, Priority::Deferred),
+            (Some(old), Some(new)) if old.outcome.is_none() && new.outcome.is_some() => jobs.add(key, Priority::Stop),
             _ if old != new => jobs.add(key, Priority::Routine),
             _ => {}
         })

@@ -1,13 +1,14 @@
-//! A work queue and its workers.
+//! A work queue, which gives each turn a task of its own.
 //!
 //! Kube's `Controller` has no priorities and no backoff per object, and one panic ends it.
 
 pub mod metrics;
 mod schedule;
+#[cfg(test)]
+mod tests;
 
 use std::{
     panic::AssertUnwindSafe,
-    pin::pin,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -18,21 +19,19 @@ use std::{
 use futures::FutureExt;
 use parking_lot::Mutex;
 use tokio::{sync::Notify, task::JoinSet, time::Instant};
+use tokio_util::task::AbortOnDropHandle;
+use trainyard_platform::{Lane, fair::on_behalf_of};
 use trainyard_shared::object::Key;
 
-pub use self::schedule::Priority;
+pub use self::schedule::{Outcome, Priority, Turn};
 use self::{metrics::Metrics, schedule::Schedule};
 use crate::{election::Leadership, error::Error};
 
-pub trait Reconcile: Send + Sync + 'static {
-    fn reconcile(&self, key: &Key, wake: &mut Wake) -> impl Future<Output = Result<Outcome, Error>> + Send;
-}
+/// For the turns that have room for large text.
+static LARGE: Lane = Lane::new("large-jobs");
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Outcome {
-    Settled,
-    /// Nothing went wrong here, but the object isn't as it should be yet. It is retried after a backoff, as errors are.
-    Unsettled,
+pub trait Reconcile: Send + Sync + 'static {
+    fn reconcile(&self, turn: &Turn, wake: &mut Wake) -> impl Future<Output = Result<Outcome, Error>> + Send;
 }
 
 /// When an object is due again without any change. It holds even if the reconcile then fails.
@@ -59,10 +58,10 @@ impl Queue {
     }
 
     pub fn add_after(&self, key: &Key, delay: Duration) {
-        self.change(|schedule| schedule.add_after(key, delay));
+        self.change(|schedule| schedule.add_after(key, delay, Priority::Routine));
     }
 
-    /// Opens the queue and starts the workers. The future ends when they have, and dropping it stops them.
+    /// Opens the queue and starts handing out turns. The future ends after the last, and dropping it stops them.
     pub fn work<R: Reconcile>(
         self: &Arc<Self>,
         reconciler: Arc<R>,
@@ -70,19 +69,15 @@ impl Queue {
         leadership: &Leadership,
     ) -> impl Future<Output = ()> + use<R> {
         self.open.store(true, Ordering::SeqCst);
+        self.schedule.lock().workers = workers;
         self.metrics.workers.set(workers as i64);
-        let mut tasks = JoinSet::new();
-        for _ in 0..workers {
-            let (queue, reconciler, leadership) = (self.clone(), reconciler.clone(), leadership.clone());
-            tasks.spawn(async move { leadership.while_held(queue.serve(&*reconciler)).await });
-        }
-        async move { while tasks.join_next().await.is_some() {} }
+        AbortOnDropHandle::new(tokio::spawn(self.clone().dispatch(reconciler, leadership.clone()))).map(drop)
     }
 
-    /// Lets each worker end after its present reconcile.
+    /// Lets the turns that are under way end, and begins no more.
     pub fn close(&self) {
         self.open.store(false, Ordering::SeqCst);
-        self.changed.notify_waiters();
+        self.changed.notify_one();
     }
 
     fn change(&self, change: impl FnOnce(&mut Schedule)) {
@@ -92,52 +87,66 @@ impl Queue {
         }
     }
 
-    async fn next(&self) -> Option<Key> {
-        loop {
-            let mut changed = pin!(self.changed.notified());
-            changed.as_mut().enable();
-            if !self.open.load(Ordering::SeqCst) {
-                return None;
-            }
+    async fn dispatch<R: Reconcile>(self: Arc<Self>, reconciler: Arc<R>, leadership: Leadership) {
+        let mut turns = JoinSet::new();
+        while let Some(turn) = self.next().await {
+            while turns.try_join_next().is_some() {}
+            self.metrics.queue_time.observe(turn.waited.as_secs_f64());
+            turns.spawn(self.clone().serve(turn, reconciler.clone(), leadership.clone()));
+        }
+        while turns.join_next().await.is_some() {}
+    }
+
+    async fn next(&self) -> Option<Turn> {
+        while self.open.load(Ordering::SeqCst) {
             let (taken, timer) = {
                 let mut schedule = self.schedule.lock();
                 (schedule.take(), schedule.next_timer())
             };
-            if let Some((key, waited)) = taken {
-                self.metrics.queue_time.observe(waited.as_secs_f64());
-                // Another worker takes over the rest of the line, and the watch over the next timer.
-                self.changed.notify_one();
-                return Some(key);
-            }
-            match timer {
-                Some(due) => drop(tokio::time::timeout_at(due, changed).await),
-                None => changed.await,
+            match (taken, timer) {
+                (Some(turn), _) => return Some(turn),
+                (None, Some(due)) => drop(tokio::time::timeout_at(due, self.changed.notified()).await),
+                (None, None) => self.changed.notified().await,
             }
         }
+        None
     }
 
-    async fn serve(&self, reconciler: &impl Reconcile) {
-        while let Some(key) = self.next().await {
-            let (started, mut wake) = (Instant::now(), Wake::default());
-            let outcome = AssertUnwindSafe(reconciler.reconcile(&key, &mut wake)).catch_unwind().await;
-            let outcome = outcome.unwrap_or_else(|_| {
-                self.metrics.panics.inc();
-                Err(Error::Internal("the reconcile panicked".into()))
-            });
-            let is_retried = !matches!(outcome, Ok(Outcome::Settled));
-            self.schedule.lock().finish(&key, is_retried, wake.0);
-            self.metrics.retries.inc_by(is_retried.into());
-            self.record(&key, &outcome, &wake, started.elapsed());
-            // A long run of reconciles that make no request would keep the watches from this thread.
-            tokio::task::coop::consume_budget().await;
-        }
+    async fn serve<R: Reconcile>(self: Arc<Self>, turn: Turn, reconciler: Arc<R>, leadership: Leadership) {
+        let started = Instant::now();
+        let reconcile = on_behalf_of(turn.key.namespace.clone(), self.clone().reconcile(turn.clone(), reconciler));
+        let while_leading = async move { leadership.while_held(reconcile).await };
+        let ended = if turn.has_room { LARGE.run(while_leading).await } else { Ok(while_leading.await) };
+        let (outcome, wake) = match ended {
+            Ok(Some(ended)) => ended,
+            Ok(None) => (Ok(Outcome::Unsettled), Wake(None)),
+            Err(error) => (Err(Error::internal(error)), Wake(None)),
+        };
+        let settled = *outcome.as_ref().unwrap_or(&Outcome::Unsettled);
+        self.change(|schedule| schedule.finish(&turn, settled, wake.0));
+        self.metrics.retries.inc_by(matches!(settled, Outcome::Blocked | Outcome::Unsettled).into());
+        self.record(&turn.key, &outcome, &wake, started.elapsed());
+    }
+
+    async fn reconcile<R: Reconcile>(
+        self: Arc<Self>,
+        turn: Turn,
+        reconciler: Arc<R>,
+    ) -> (Result<Outcome, Error>, Wake) {
+        let mut wake = Wake::default();
+        let outcome = AssertUnwindSafe(reconciler.reconcile(&turn, &mut wake)).catch_unwind().await;
+        let outcome = outcome.unwrap_or_else(|_| {
+            self.metrics.panics.inc();
+            Err(Error::Internal("the reconcile panicked".into()))
+        });
+        (outcome, wake)
     }
 
     fn record(&self, key: &Key, outcome: &Result<Outcome, Error>, wake: &Wake, took: Duration) {
         let result = match outcome {
             Ok(Outcome::Settled) if wake.0.is_some() => "requeue_after",
             Ok(Outcome::Settled) => "success",
-            Ok(Outcome::Unsettled) | Err(Error::Stale) => "requeue",
+            Ok(_) | Err(Error::Stale) => "requeue",
             Err(error) => {
                 tracing::warn!(object = %key, %error, "the reconcile failed; retrying");
                 self.metrics.errors.inc();

@@ -4,13 +4,14 @@ use std::{sync::Arc, time::Duration};
 
 use k8s_openapi::api::batch::v1 as batch;
 use kube::{
-    Api, Client,
-    api::{ApiResource, DeleteParams, ListParams, Patch},
+    Client,
+    api::{ApiResource, DeleteParams, Patch},
 };
 use serde_json::{Value, json};
+use trainyard_platform::watch::{self, Target};
 use trainyard_shared::{
     api::TrainJobStatus,
-    life::{Action, Answer, Answers, Child, Job, Propagation, StoredCompanion},
+    life::{Action, Answer, Answers, Child, Job, Propagation, StoredCompanion, WholeJobSet},
     names::{annotation, label},
     render::{CompanionKind, KeyKind},
 };
@@ -19,7 +20,6 @@ use super::{events, logs};
 use crate::{
     cache::{self, Cache, Mirror},
     error::Error,
-    field_manager::patch_options,
     job_secrets::Generate,
     priority_classes,
 };
@@ -52,10 +52,15 @@ impl Executor<'_> {
         let (Self { cache, client, .. }, key) = (self, &self.job.key);
         Ok(match action {
             Action::ReadJob => Answer::Job(cache.jobs.fetch(client, key).await?),
+            Action::ReadRuntime => match &self.job.runtime {
+                Some(runtime) => Answer::Runtime(cache.runtimes(runtime).fetch(client, runtime).await?),
+                None => Answer::Runtime(None),
+            },
             Action::ReadJobSet => self.whole_jobset(cache.jobsets.read(client, key).await?)?,
             Action::ReadChildren => {
-                let selector = ListParams::default().labels(&format!("{}={}", label::JOBSET_NAME, key.name));
-                Answer::Children(self.children().list(&selector).await?.items)
+                let selector = format!("{}={}", label::JOBSET_NAME, key.name);
+                let children = Target::of::<batch::Job>().namespace(&key.namespace).labels(&selector);
+                Answer::Children(watch::list(client, &children).await?)
             }
             Action::WatchCompanions(kind) => self.companions(*kind).await.map(|_| Answer::Done)?,
             Action::ReadCompanion { kind, name } => {
@@ -101,12 +106,11 @@ impl Executor<'_> {
 
             Action::LiftBackoffLimit(Child { name, uid }) => {
                 let patch = json!({ "metadata": { "uid": uid }, "spec": { "backoffLimit": i32::MAX } });
-                self.children().patch(name, &patch_options(), &Patch::Merge(patch)).await?;
+                cache::patch(client, &children(), &key.sibling(name), &Patch::Merge(patch)).await?;
                 Answer::Done
             }
             Action::DeleteChild(Child { name, uid }, propagation) => {
-                let resource = ApiResource::erase::<batch::Job>(&());
-                cache::delete(client, &resource, &key.sibling(name), uid, delete_options(*propagation)).await?;
+                cache::delete(client, &children(), &key.sibling(name), uid, delete_options(*propagation)).await?;
                 Answer::Done
             }
 
@@ -138,9 +142,9 @@ impl Executor<'_> {
 
     fn whole_jobset(&self, json: Option<String>) -> Result<Answer, Error> {
         let Some(json) = json else { return Ok(Answer::JobSet(None)) };
-        self.cache.jobsets.absorb(&json)?;
+        let whole = WholeJobSet::new(self.cache.jobsets.absorb(&json)?, &json);
         // Serde's own message may quote a credential.
-        serde_json::from_str(&json).map(Answer::JobSet).map_err(|_| Error::internal("can't decode the JobSet"))
+        Ok(Answer::JobSet(Some(whole.map_err(|_| Error::internal("can't decode the JobSet"))?)))
     }
 
     async fn patch_companion(&self, kind: CompanionKind, name: &str, patch: Value) -> Result<Answer, Error> {
@@ -155,10 +159,10 @@ impl Executor<'_> {
         tokio::time::timeout(FIRST_LIST, mirror.start()).await.map_err(late)?;
         Ok(mirror)
     }
+}
 
-    fn children(&self) -> Api<batch::Job> {
-        Api::namespaced(self.client.clone(), &self.job.key.namespace)
-    }
+fn children() -> ApiResource {
+    ApiResource::erase::<batch::Job>(&())
 }
 
 fn with_secret(mut manifest: Value, key: Option<KeyKind>) -> Result<Value, Error> {

@@ -2,17 +2,16 @@
 
 use trainyard_shared::{
     life::{Answers, Facts, Installation, Memory},
-    object::Key,
     render::{CompanionKind, snapshot},
 };
 
 use super::Reconciler;
-use crate::{cache::Freshness, clock};
+use crate::{cache::Freshness, clock, queue::Turn};
 
 impl Reconciler {
     /// `None` if there is no such job.
-    pub(super) fn facts<'a>(&'a self, key: &Key, memory: &'a Memory, answers: &'a Answers) -> Option<Facts<'a>> {
-        let cache = &self.cache;
+    pub(super) fn facts<'a>(&'a self, turn: &Turn, memory: &'a Memory, answers: &'a Answers) -> Option<Facts<'a>> {
+        let (cache, key) = (&self.cache, &turn.key);
         let job = cache.jobs.get(key)?;
         let snapshot = key.sibling(&snapshot::name(&key.name));
         let hearing = cache.reception.lock().hearing(key, clock::steady());
@@ -34,6 +33,7 @@ impl Reconciler {
             job,
             memory,
             answers,
+            has_room: turn.has_room,
         })
     }
 }

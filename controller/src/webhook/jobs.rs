@@ -1,19 +1,26 @@
 //! Admission of TrainJobs.
 
+use std::sync::Arc;
+
 use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 use kube::ResourceExt;
-use serde_json::json;
+use serde_json::{Value, json};
 use trainyard_shared::{
     admission,
     api::{Runtime, TrainJob},
     findings::Findings,
-    life::runtime_key,
+    life::{StoredRuntime, runtime_key},
+    manifest::Bulk,
     object::{Key, Owned},
-    render::{CompanionKind, snapshot},
+    render::{CompanionKind, Settings, snapshot},
 };
 
-use super::{Webhooks, review::Answer};
-use crate::{error::Error, priority_classes};
+use super::{desk::Desk, review::Answer};
+use crate::{
+    cache::{Cache, Cached, Mirror},
+    error::Error,
+    priority_classes,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Source {
@@ -21,86 +28,123 @@ enum Source {
     ApiServer,
 }
 
-impl Webhooks {
-    pub(super) async fn mutate_job(&self, job: &TrainJob, old: Option<&TrainJob>) -> Result<Answer, Error> {
-        let times = admission::patch_times(old, job, &Time(Timestamp::now())).into_iter();
+pub struct JobReview<'a> {
+    pub cache: &'a Cache,
+    pub settings: &'a Settings,
+    pub desk: &'a Desk,
+    pub job: TrainJob,
+    pub old: Option<TrainJob>,
+}
+
+impl JobReview<'_> {
+    pub async fn mutate(&self) -> Result<Answer, Error> {
+        let times = admission::patch_times(self.old.as_ref(), &self.job, &Time(Timestamp::now())).into_iter();
         let stamp =
             |(index, time)| json!({ "op": "add", "path": format!("/spec/runtimePatches/{index}/time"), "value": time });
         let mut changes: Vec<_> = times.map(stamp).collect();
-        // If the runtime is missing or unreadable, validation says so.
-        if old.is_none()
-            && let Ok(Some(runtime)) = self.runtime(job, Source::Cache).await
-        {
-            let mut annotations = admission::inherited_annotations(job, &runtime);
-            if !annotations.is_empty() {
-                annotations.extend(job.annotations().clone());
-                changes.push(json!({ "op": "add", "path": "/metadata/annotations", "value": annotations }));
+        if self.old.is_none() {
+            match self.runtime(Source::Cache).await {
+                Ok(Some(runtime)) => changes.extend(self.inherit(&runtime)),
+                Err(Error::NeedsRoom) => return Err(Error::NeedsRoom),
+                // If the runtime is missing or unreadable, validation says so.
+                Ok(None) | Err(_) => {}
             }
         }
         Ok(Answer { changes, ..Answer::default() })
     }
 
-    pub(super) async fn validate_job(&self, job: &TrainJob, old: Option<&TrainJob>) -> Result<Findings, Error> {
-        let Some(old) = old else {
-            let findings = self.check(job, self.runtime(job, Source::Cache).await?.as_ref()).await?;
-            if findings.errors.is_empty() {
-                return Ok(findings);
-            }
-            // One `kubectl apply` may have mended the runtime a moment ago.
-            return self.check(job, self.runtime(job, Source::ApiServer).await?.as_ref()).await;
-        };
-        if !admission::patches_changed(old, job) {
-            return Ok(admission::check_update(old, job, false));
+    fn inherit(&self, runtime: &Runtime) -> Vec<Value> {
+        let inherited = admission::inherited_annotations(&self.job, runtime);
+        let add = |path: String, value: Value| json!({ "op": "add", "path": path, "value": value });
+        if self.job.metadata.annotations.is_none() && !inherited.is_empty() {
+            return vec![add("/metadata/annotations".into(), json!(inherited))];
         }
-        let key = Key::new(&job.namespace().unwrap_or_default(), &job.name_any());
-        // Kueue changes its patch as soon as the pods have stopped, which a standby's cache may not know yet.
-        let jobset = self.cache.jobsets.fetch(&self.client, &key).await?;
-        let is_active = jobset.is_some_and(|jobset| is_own(job, &*jobset) && jobset.has_active_pods());
-        let mut findings = admission::check_update(old, job, is_active);
-        if let Some(runtime) = self.snapshot(job, &key).await?.or(self.runtime(job, Source::Cache).await?) {
-            let [before, after] = [old, job].map(|job| admission::check_job(job, &runtime, &self.settings).0);
-            findings.extend(admission::new_errors(&before, after));
-        }
-        Ok(findings)
+        let path = |key: &str| format!("/metadata/annotations/{}", key.replace('/', "~1"));
+        inherited.into_iter().map(|(key, value)| add(path(&key), value.into())).collect()
     }
 
-    async fn check(&self, job: &TrainJob, runtime: Option<&Runtime>) -> Result<Findings, Error> {
-        let Some(runtime) = runtime else { return Ok(admission::without_runtime(job)) };
-        let (mut findings, classes) = admission::check_job(job, runtime, &self.settings);
-        for name in priority_classes::missing(&self.client, &classes).await? {
+    pub async fn validate(&self) -> Result<Findings, Error> {
+        if let Some(old) = &self.old {
+            return self.validate_update(old).await;
+        }
+        let findings = self.validate_new(Source::Cache).await?;
+        if findings.errors.is_empty() {
+            return Ok(findings);
+        }
+        // One `kubectl apply` may have mended the runtime a moment ago.
+        self.validate_new(Source::ApiServer).await
+    }
+
+    async fn validate_new(&self, source: Source) -> Result<Findings, Error> {
+        let Some(runtime) = self.runtime(source).await? else { return Ok(admission::without_runtime(&self.job)) };
+        let (mut findings, classes) = admission::check_job(&self.job, &runtime, self.settings);
+        for name in priority_classes::missing(&self.desk.client, &classes).await? {
             admission::missing_priority_class(&name, &mut findings);
         }
         Ok(findings)
     }
 
-    /// What the cache lacks is always looked for in the API server.
-    async fn runtime(&self, job: &TrainJob, source: Source) -> Result<Option<Runtime>, Error> {
-        let Some(key) = runtime_key(&job.namespace().unwrap_or_default(), &job.spec.runtime_ref) else {
+    async fn validate_update(&self, old: &TrainJob) -> Result<Findings, Error> {
+        let job = &self.job;
+        if !admission::patches_changed(old, job) {
+            return Ok(admission::check_update(old, job, false));
+        }
+        let key = Key::new(&job.namespace().unwrap_or_default(), &job.name_any());
+        let runtime = self.runtime_in_use(&key).await?;
+        // Kueue changes its patch as soon as the pods have stopped, which a standby's cache may not know yet.
+        let jobset = self.cache.jobsets.fetch(&self.desk.client, &key).await?;
+        let is_active = jobset.is_some_and(|jobset| self.owns(&*jobset) && jobset.has_active_pods());
+        let mut findings = admission::check_update(old, job, is_active);
+        if let Some(runtime) = runtime {
+            findings.extend(admission::check_patches(old, job, &runtime, self.settings));
+        }
+        Ok(findings)
+    }
+
+    /// The job's snapshot, or else the runtime as it is now. That neither can be read doesn't stop an update.
+    async fn runtime_in_use(&self, job: &Key) -> Result<Option<Runtime>, Error> {
+        let (key, config_maps) =
+            (job.sibling(&snapshot::name(&job.name)), self.cache.companions(CompanionKind::ConfigMap));
+        let stored = self.whole(config_maps, &key, Source::Cache, |stored| stored.snapshot.as_ref()).await?;
+        let own = stored.filter(|stored| self.owns(&**stored));
+        if let Some(runtime) = own.and_then(|own| snapshot::read(own.snapshot.as_ref()?.text()?).ok()) {
+            return Ok(Some(runtime));
+        }
+        match self.runtime(Source::Cache).await {
+            Err(Error::Unreadable(_)) => Ok(None),
+            runtime => runtime,
+        }
+    }
+
+    async fn runtime(&self, source: Source) -> Result<Option<Runtime>, Error> {
+        let Some(key) = runtime_key(&self.job.namespace().unwrap_or_default(), &self.job.spec.runtime_ref) else {
             return Ok(None);
         };
         if key.name.is_empty() || key.name.contains(['/', '%']) || matches!(&*key.name, "." | "..") {
             return Ok(None);
         }
-        let runtimes = self.cache.runtimes(&key);
-        let stored = match runtimes.get(&key).filter(|_| source == Source::Cache) {
-            None => runtimes.fetch(&self.client, &key).await?,
-            cached => cached,
-        };
-        stored.map(|stored| stored.decode().map_err(Error::unreadable)).transpose()
+        let stored = self.whole(self.cache.runtimes(&key), &key, source, |stored| Some(&stored.manifest)).await?;
+        let manifest = stored.as_ref().and_then(|stored| stored.manifest.text());
+        manifest.map(|manifest| StoredRuntime::decode(manifest).map_err(Error::unreadable)).transpose()
     }
 
-    async fn snapshot(&self, job: &TrainJob, key: &Key) -> Result<Option<Runtime>, Error> {
-        let (key, config_maps) =
-            (key.sibling(&snapshot::name(&key.name)), self.cache.companions(CompanionKind::ConfigMap));
-        let stored = match config_maps.get(&key) {
-            None => config_maps.fetch(&self.client, &key).await?,
-            cached => cached,
-        };
-        let own = stored.filter(|stored| is_own(job, &**stored));
-        Ok(own.and_then(|own| snapshot::read(own.snapshot.as_deref()?).ok()))
+    /// An object with its bulk. What the cache lacks or has shed is looked for in the API server.
+    async fn whole<T: Cached>(
+        &self,
+        mirror: &Mirror<T>,
+        key: &Key,
+        source: Source,
+        bulk: fn(&T) -> Option<&Bulk>,
+    ) -> Result<Option<Arc<T>>, Error> {
+        let is_large = |stored: &Option<Arc<T>>| stored.as_deref().and_then(bulk).is_some_and(Bulk::is_large);
+        let mut stored = mirror.get(key).filter(|_| source == Source::Cache);
+        if stored.is_none() || is_large(&stored) && self.desk.has_room {
+            stored = mirror.fetch(&self.desk.client, key).await?;
+        }
+        if is_large(&stored) && !self.desk.has_room { Err(Error::NeedsRoom) } else { Ok(stored) }
     }
-}
 
-fn is_own(job: &TrainJob, object: &impl Owned) -> bool {
-    job.metadata.uid.as_ref().is_some_and(|uid| object.belongs_to(uid))
+    fn owns(&self, object: &impl Owned) -> bool {
+        self.job.metadata.uid.as_ref().is_some_and(|uid| object.belongs_to(uid))
+    }
 }

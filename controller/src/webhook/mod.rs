@@ -1,17 +1,26 @@
 //! The admission webhooks. The rules are in `trainyard_shared::admission`; here they get what they need looked up.
 
+mod desk;
 mod jobs;
 mod review;
 
 use std::sync::Arc;
 
-use actix_web::{HttpResponse, web};
-use kube::Client;
+use actix_web::{HttpRequest, HttpResponse, web};
 use prometheus::{HistogramVec, IntCounterVec, opts};
-use trainyard_platform::{Process, server::read_body};
-use trainyard_shared::{admission, findings::Findings, life::status_endpoint, render::Settings};
+use trainyard_platform::{
+    Limiter, Process,
+    server::{Budget, prove, read_body},
+};
+use trainyard_shared::{
+    admission, api::TrainJob, findings::Findings, life::status_endpoint, limits::LARGE_BYTES, render::Settings,
+};
 
-use self::review::{Answer, Request};
+use self::{
+    desk::Desk,
+    jobs::JobReview,
+    review::{Answer, Request},
+};
 use crate::{
     cache::Cache,
     error::Error,
@@ -20,6 +29,9 @@ use crate::{
 
 /// A review holds an object twice, and the API server takes objects of up to 3 MiB.
 const LARGEST_REVIEW: usize = 8 << 20;
+const LARGEST_SMALL_REVIEW: usize = 2 * LARGE_BYTES;
+const MOST_CONNECTIONS: usize = 2048;
+const MOST_BUFFERED_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Copy)]
 enum Hook {
@@ -37,14 +49,21 @@ const ROUTES: [(&str, Hook); 4] = [
 
 pub struct Webhooks {
     cache: Arc<Cache>,
-    client: Client,
+    small: Desk,
+    large: Desk,
     settings: Settings,
     requests: IntCounterVec,
     latency: HistogramVec,
 }
 
+pub fn budget() -> Budget {
+    Budget::main("webhooks", MOST_CONNECTIONS, MOST_BUFFERED_BYTES)
+}
+
 impl Webhooks {
-    pub fn new(process: &Process, cache: Arc<Cache>, client: Client) -> prometheus::Result<Arc<Self>> {
+    pub fn new(process: &Process, cache: Arc<Cache>, requests: Limiter) -> anyhow::Result<Arc<Self>> {
+        let (small, large) =
+            (Desk::for_small(&process.api, requests.clone())?, Desk::for_large(&process.api, requests)?);
         // No rule depends on the CA.
         let status = status_endpoint(&process.config, &process.namespace, String::new());
         let settings = Settings { status: process.config.feature_gates.train_job_status.then_some(status) };
@@ -57,48 +76,79 @@ impl Webhooks {
             requests.with_label_values(&[path, "500"]);
             latency.with_label_values(&[path]);
         }
-        Ok(Arc::new(Self { cache, client, settings, requests, latency }))
+        Ok(Arc::new(Self { cache, small, large, settings, requests, latency }))
     }
 
     pub fn route(self: &Arc<Self>, app: &mut web::ServiceConfig) {
         for (path, hook) in ROUTES {
             let this = self.clone();
-            app.route(path, web::post().to(move |body| this.clone().serve(path, hook, body)));
+            app.route(path, web::post().to(move |http, body| this.clone().serve(path, hook, http, body)));
         }
     }
 
-    async fn serve(self: Arc<Self>, path: &str, hook: Hook, mut body: web::Payload) -> HttpResponse {
+    async fn serve(self: Arc<Self>, path: &str, hook: Hook, http: HttpRequest, mut body: web::Payload) -> HttpResponse {
         let _timer = self.latency.with_label_values(&[path]).start_timer();
         let request = read_body(&mut body, LARGEST_REVIEW).await.ok().and_then(|body| Request::parse(&body));
-        let response = match request {
+        let response = match request.map(Arc::new) {
             None => HttpResponse::BadRequest().body("expected an AdmissionReview with a request"),
-            Some(request) => match self.review(hook, &request).await {
-                Ok(answer) => HttpResponse::Ok().json(answer.to(&request)),
-                Err(Error::Unreadable(problem)) => {
-                    let findings = Findings { errors: vec![problem], warnings: Vec::new() };
-                    HttpResponse::Ok().json(Answer::from(findings).to(&request))
-                }
-                // Not a refusal, so that the webhook's failure policy decides.
-                Err(error) => {
-                    tracing::warn!(webhook = path, %error, "can't review an object");
-                    HttpResponse::InternalServerError().body(error.to_string())
-                }
-            },
+            Some(request) => {
+                // The API server has no credentials to show, so that is all the proof there is.
+                prove(&http, "reviews");
+                respond(path, &request, self.review_at_a_desk(hook, &request).await)
+            }
         };
         self.requests.with_label_values(&[path, response.status().as_str()]).inc();
         response
     }
 
-    async fn review(&self, hook: Hook, request: &Request) -> Result<Answer, Error> {
-        if request.changes_nothing_checked() {
-            return Ok(Answer::default());
+    async fn review_at_a_desk(self: &Arc<Self>, hook: Hook, request: &Arc<Request>) -> Result<Answer, Error> {
+        let (tenant, bytes) = (request.namespace.as_deref().unwrap_or_default(), request.bytes());
+        let at = |desk: fn(&Self) -> &Desk| {
+            let (this, request) = (self.clone(), request.clone());
+            desk(self).work(tenant.into(), bytes, async move { this.review(hook, &request, desk(&this)).await })
+        };
+        let outcome = if bytes > LARGEST_SMALL_REVIEW { Err(Error::NeedsRoom) } else { at(|it| &it.small).await };
+        match outcome {
+            Err(Error::NeedsRoom) => at(|it| &it.large).await,
+            outcome => outcome,
         }
+    }
+
+    async fn review(&self, hook: Hook, request: &Request, desk: &Desk) -> Result<Answer, Error> {
+        let Some(change) = request.change()? else { return Ok(Answer::default()) };
+        let job_review = || {
+            let mut job: TrainJob = change.object()?;
+            job.metadata.namespace = job.metadata.namespace.or(request.namespace.clone());
+            Ok::<_, Error>(JobReview {
+                cache: &self.cache,
+                settings: &self.settings,
+                desk,
+                job,
+                old: change.old_object(),
+            })
+        };
         match hook {
-            Hook::MutateJob => self.mutate_job(&request.object()?, request.old_object().as_ref()).await,
-            Hook::ValidateJob => {
-                self.validate_job(&request.object()?, request.old_object().as_ref()).await.map(Answer::from)
-            }
-            Hook::ValidateRuntime => Ok(admission::check_runtime(&request.object()?).into()),
+            Hook::ValidateRuntime => Ok(admission::check_runtime(&change.object()?).into()),
+            Hook::MutateJob if change.was_too_large() => Ok(Answer::default()),
+            Hook::ValidateJob if change.was_too_large() => Ok(admission::unchecked_update().into()),
+            Hook::MutateJob => job_review()?.mutate().await,
+            Hook::ValidateJob => job_review()?.validate().await.map(Answer::from),
+        }
+    }
+}
+
+/// Anything but an answer or a refusal leaves it to the webhook's failure policy.
+fn respond(path: &str, request: &Request, outcome: Result<Answer, Error>) -> HttpResponse {
+    match outcome {
+        Ok(answer) => HttpResponse::Ok().json(answer.to(request)),
+        Err(Error::Unreadable(problem)) => {
+            let findings = Findings { errors: vec![problem], warnings: Vec::new() };
+            HttpResponse::Ok().json(Answer::from(findings).to(request))
+        }
+        Err(busy @ Error::Busy) => HttpResponse::ServiceUnavailable().body(busy.to_string()),
+        Err(error) => {
+            tracing::warn!(webhook = path, %error, "can't review an object");
+            HttpResponse::InternalServerError().body(error.to_string())
         }
     }
 }

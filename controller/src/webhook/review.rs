@@ -1,10 +1,17 @@
 //! The AdmissionReview on the wire. Kube's types for it would refuse a whole review for one undecodable field, and
-//! give a refusal no code.
+//! give a refusal no code. Anyone can send one, so its objects stay text until their size is known.
+
+use std::collections::BTreeMap;
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::{Value, json};
-use trainyard_shared::{findings::Findings, health::Options};
+use serde_json::{Value, json, value::RawValue};
+use trainyard_shared::{
+    findings::Findings,
+    health::Options,
+    limits::{LONGEST_NAME, Size},
+    manifest::{self, Parts},
+};
 
 use crate::error::Error;
 
@@ -12,9 +19,15 @@ use crate::error::Error;
 #[serde(default, rename_all = "camelCase")]
 pub struct Request {
     uid: String,
-    namespace: Option<String>,
-    object: Value,
-    old_object: Value,
+    pub namespace: Option<String>,
+    object: Option<Box<RawValue>>,
+    old_object: Option<Box<RawValue>>,
+}
+
+/// The parts of an object that are checked, as JSON, and those of its earlier version.
+pub struct Change {
+    new: String,
+    old: Option<String>,
 }
 
 impl Request {
@@ -23,43 +36,55 @@ impl Request {
         struct Review {
             request: Request,
         }
-        let Review { mut request } = serde_json::from_slice(body).ok()?;
-        if let (Some(metadata), Some(namespace)) = (request.object.get_mut("metadata"), request.namespace.take()) {
-            metadata.as_object_mut()?.entry("namespace").or_insert(namespace.into());
-        }
-        Some(request)
+        let Review { request } = serde_json::from_slice(body).ok()?;
+        let has_short_names = request.namespace.iter().chain([&request.uid]).all(|name| name.len() <= LONGEST_NAME);
+        has_short_names.then_some(request)
     }
 
-    /// A suspend, a resume and a finalizer's removal always pass, whatever today's rules think of the object.
-    pub fn changes_nothing_checked(&self) -> bool {
-        let (old, new) = (&self.old_object, &self.object);
-        let keys = [old, new].into_iter().flat_map(|object| object["spec"].as_object()).flat_map(|spec| spec.keys());
-        let option = |object: &'_ Value, key: &str| object["metadata"]["annotations"][key].clone();
-        new.is_null()
-            || (!old.is_null()
-                && keys.filter(|key| *key != "suspend").all(|key| old["spec"][key] == new["spec"][key])
-                && Options::KEYS.iter().all(|key| option(old, key) == option(new, key)))
+    pub fn bytes(&self) -> usize {
+        self.object.iter().chain(&self.old_object).map(|object| object.get().len()).sum()
+    }
+
+    /// `None` for a suspend, a resume or a finalizer's removal, which always pass, whatever today's rules think of
+    /// the object.
+    pub fn change(&self) -> Result<Option<Change>, Error> {
+        let Some(new) = &self.object else { return Ok(None) };
+        let new = Parts::of(new.get()).map_err(|_| Error::unreadable("expected an object with metadata and a spec"))?;
+        let old = self.old_object.as_ref().and_then(|old| Parts::of(old.get()).ok());
+        if old.as_ref().and_then(checked).is_some_and(|old| Some(old) == checked(&new)) {
+            return Ok(None);
+        }
+        Ok(Some(Change { new: new.to_json(), old: old.as_ref().map(Parts::to_json) }))
+    }
+}
+
+/// The spec and the options, as text: the API server writes equal values alike.
+fn checked<'a>(parts: &'a Parts) -> Option<[BTreeMap<String, &'a str>; 2]> {
+    let texts = |mapping: Option<&'a RawValue>, is_checked: fn(&str) -> bool| {
+        let fields = mapping.map_or(Some(BTreeMap::new()), manifest::fields)?.into_iter();
+        Some(fields.filter(|(key, _)| is_checked(key)).map(|(key, value)| (key, value.get())).collect())
+    };
+    Some([texts(parts.spec, |key| key != "suspend")?, texts(parts.annotations(), |key| Options::KEYS.contains(&key))?])
+}
+
+impl Change {
+    /// Whether the stored object is past a limit already. It may be running, and Kueue may have to change it.
+    pub fn was_too_large(&self) -> bool {
+        self.old.as_ref().is_some_and(|old| Size::of_json(old.as_bytes()).excess().is_some())
     }
 
     /// A mutating webhook is called before the schema is checked, so any field may have any type.
     pub fn object<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        decode(&self.object).map_err(|error| {
-            let (json, mut track) = (self.object.clone(), serde_path_to_error::Track::new());
-            let _ = T::deserialize(serde_path_to_error::Deserializer::new(json, &mut track));
-            Error::unreadable(format!("{}: {error}", track.path()))
-        })
+        let mut findings = Findings::default();
+        if !Size::of_json(self.new.as_bytes()).check("the manifest", &mut findings) {
+            return Err(Error::unreadable(findings.refusal().unwrap_or_default()));
+        }
+        manifest::decode(&self.new).map_err(|error| Error::unreadable(error.to_string()))
     }
 
     pub fn old_object<T: DeserializeOwned>(&self) -> Option<T> {
-        decode(&self.old_object).ok()
+        manifest::decode(self.old.as_ref()?).ok()
     }
-}
-
-/// The status is no business of admission's, and must not get in its way.
-fn decode<T: DeserializeOwned>(object: &Value) -> serde_json::Result<T> {
-    let mut object = object.clone();
-    object.as_object_mut().map(|fields| fields.remove("status"));
-    serde_json::from_value(object)
 }
 
 #[derive(Default)]

@@ -17,9 +17,11 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
     let certificate = Certificate::default();
     certificate.follow(&arguments.cert_dir)?;
     let tls = tls::server_config(&Default::default(), false, certificate)?;
-    let _server = Server::start("127.0.0.1", arguments.port, Some(tls), trainyard_gateway::workers(), |app| {
-        let echo = |body: web::Bytes| async { HttpResponse::Ok().content_type(ContentType::json()).body(body) };
-        app.default_service(web::to(echo));
-    })?;
+    let budget = trainyard_gateway::budget(&Default::default());
+    let _server =
+        Server::start(("127.0.0.1", arguments.port), Some(tls), trainyard_gateway::workers(), budget, |app| {
+            let echo = |body: web::Bytes| async { HttpResponse::Ok().content_type(ContentType::json()).body(body) };
+            app.default_service(web::to(echo));
+        })?;
     std::future::pending().await
 }

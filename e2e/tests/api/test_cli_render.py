@@ -76,6 +76,36 @@ def test_a_refusal_is_1_and_trouble_is_2(tmp_path):
         assert all(part in result.stderr for part in words) and "\x1b" not in result.stderr, result
 
 
+def test_an_empty_file_is_named_and_never_called_admitted(tmp_path):
+    (empty := tmp_path / "job.yaml").write_text("# to do\n")
+    alone, beside_a_job = render(RUNTIME, flags=["-f", empty]), render(RUNTIME, JOB, flags=["-f", empty])
+    assert (alone.returncode, beside_a_job.returncode) == (2, 0)
+    assert all("job.yaml is empty" in result.stderr for result in (alone, beside_a_job))
+
+
+@pytest.mark.parametrize(
+    ("manifest", "words"),
+    [
+        ({key: value for key, value in JOB.items() if key != "metadata"}, "metadata.name: required"),
+        (JOB | {"metadata": {"labels": {"a": "b"}}}, "metadata.name: required"),
+        (build.job(podTemplateOverrides=[{}]), "after Kubeflow Trainer v2.1; write it as a patch in spec.runtimePatches"),
+        (build.job(podSpecOverrides=[{}]), "after Kubeflow Trainer v2.0; write it as a patch in spec.runtimePatches"),
+        (build.job(trainer={"numProcPerNode": "auto"}), "auto was dropped after Kubeflow Trainer v2.1"),
+        (build.runtime("old", policy={"torch": {"numProcPerNode": "auto"}}), "set spec.trainer.numProcPerNode"),
+        (build.job(trainer={"args": ["x" * 900_000] * 2}), "but the limit is 1572864 (1.5 MiB)"),
+    ],
+    ids=["no metadata", "no name", "v2.1 overrides", "v2.0 overrides", "auto", "torch processes", "too large"],
+)
+def test_one_mistake_gets_one_line_that_names_it(manifest, words):
+    result = render(RUNTIME, manifest)
+    assert result.returncode == 1 and words in result.stderr and len(result.stderr.splitlines()) == 1, result.stderr
+
+
+def test_a_no_break_space_in_the_indentation_is_named():
+    result = plugin.run(None, "render", "-f", "-", stdin=CLEAN.replace("\n  trainer:", "\n\u00a0\u00a0trainer:"))
+    assert result.returncode == 2 and "has a no-break space" in result.stderr, result.stderr
+
+
 def test_a_runtime_that_is_not_among_the_files_comes_from_the_cluster(kube):
     missing = render(JOB, kube=kube)
     assert missing.returncode == 1 and "spec.runtimeRef" in missing.stderr

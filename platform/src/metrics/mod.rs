@@ -8,10 +8,14 @@ use actix_web::{HttpRequest, HttpResponse, web};
 use anyhow::Context;
 use prometheus::{IntGauge, PullingGauge, TextEncoder, opts};
 use rustls::ServerConfig;
+use tokio::sync::Mutex;
 use trainyard_shared::config::{BindAddress, Metrics};
 
 use self::access::Access;
-use crate::{ApiServer, Certificate, Server};
+use crate::{
+    ApiServer, Certificate, Server,
+    server::{Budget, prove},
+};
 
 pub fn serve(
     config: &Metrics,
@@ -26,7 +30,7 @@ pub fn serve(
         app.app_data(access.clone()).route("/metrics", web::get().to(scrape));
     };
     let tls = config.secure_serving.then(|| tls.clone());
-    Server::start(host, *port, tls, 1, routes).context("metrics.bindAddress").map(drop)
+    Server::start((host, *port), tls, 1, Budget::side("metrics"), routes).context("metrics.bindAddress").map(drop)
 }
 
 fn describe_process(certificate: Certificate) -> prometheus::Result<()> {
@@ -42,11 +46,16 @@ fn describe_process(certificate: Certificate) -> prometheus::Result<()> {
 }
 
 async fn scrape(request: HttpRequest, access: web::Data<Option<Access>>) -> HttpResponse {
-    if let Some(access) = access.as_ref()
-        && let Err(refusal) = access.check(request.headers()).await
-    {
-        return HttpResponse::build(refusal).body(refusal.to_string());
+    static TURN: Mutex<()> = Mutex::const_new(());
+    if let Some(access) = access.as_ref() {
+        if let Err(refusal) = access.check(request.headers()).await {
+            return HttpResponse::build(refusal).body(refusal.to_string());
+        }
+        prove(&request, "scrapers");
     }
+    // A page can be megabytes. Between two, the listener gets to close those who hold earlier ones unread.
+    let _turn = TURN.lock().await;
+    tokio::task::yield_now().await;
     match TextEncoder::new().encode_to_string(&prometheus::gather()) {
         Ok(text) => HttpResponse::Ok().content_type("text/plain; version=0.0.4; charset=utf-8").body(text),
         Err(error) => HttpResponse::InternalServerError().body(error.to_string()),

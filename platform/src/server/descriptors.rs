@@ -1,6 +1,7 @@
-//! Whether the process has a file descriptor left for another connection.
+//! How many file descriptors the process may have, and whether one is left for another connection.
 //!
-//! Actix only logs a failed `accept`, and the kernel goes on completing handshakes, so nothing else shows it.
+//! The listeners' budgets leave some, but the limit can be lowered later, and the system has one too. Actix only
+//! logs a failed `accept`, and the kernel goes on completing handshakes, so nothing else shows it.
 
 use std::{
     os::{fd::AsFd, unix::net::UnixDatagram},
@@ -9,6 +10,11 @@ use std::{
 
 /// Static, because the limit is the process's and not a listener's.
 static RAN_OUT: AtomicBool = AtomicBool::new(false);
+
+/// Raises the soft limit as far as it goes, and returns it. Container runtimes often set 1,024.
+pub(super) fn limit() -> usize {
+    rlimit::increase_nofile_limit(u64::MAX).map_or(1024, |limit| limit.try_into().unwrap_or(usize::MAX))
+}
 
 /// Whether they ran out at the last [`check`] or since. It makes no system call.
 pub fn ran_out() -> bool {

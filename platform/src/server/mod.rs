@@ -5,25 +5,40 @@
 
 mod bearer;
 mod body;
+mod budget;
+mod connection;
 pub mod descriptors;
+mod room;
+mod seat;
 mod socket;
+#[cfg(test)]
+mod tests;
 
-use std::{net::TcpListener, sync::Arc, time::Duration};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 
-use actix_http::{HttpService, Protocol};
+use actix_http::{HttpService, Protocol, Request, Response, body::BoxBody};
 use actix_server::{GracefulShutdownSignal, ServerHandle};
-use actix_service::{IntoServiceFactory, ServiceFactory, ServiceFactoryExt, fn_service, map_config};
+use actix_service::{
+    IntoServiceFactory, Service, ServiceFactory, ServiceFactoryExt, apply_fn_factory, fn_service, map_config,
+};
 use actix_web::{App, dev::AppConfig, web::ServiceConfig};
 use anyhow::Context;
+use futures::{FutureExt, future::Abortable};
 use rustls::ServerConfig;
 use tokio::net::TcpStream;
-use tokio_rustls::TlsAcceptor;
+use tokio_rustls::{TlsAcceptor, server::TlsStream};
 use tokio_util::either::Either;
 
-use self::socket::Socket;
 pub use self::{
     bearer::bearer,
     body::{BodyError, read_body},
+    budget::Budget,
+    seat::prove,
+};
+use self::{
+    room::Room,
+    seat::{Ticket, Visit},
+    socket::Socket,
 };
 
 /// For the handshake, for a request's head and for its body, each.
@@ -31,77 +46,126 @@ const READ_TIMEOUT: Duration = Duration::from_secs(10);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
 const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(5);
+const SWEEP_EVERY: Duration = Duration::from_secs(1);
+/// For HTTP/2, which would otherwise have no limit on streams, and take heads that HTTP/1 refuses.
+const MOST_STREAMS: u32 = 128;
+const LARGEST_HEAD: u32 = 128 << 10;
 
 type Routes = Arc<dyn Fn(&mut ServiceConfig) + Send + Sync>;
+type Stream = Either<Socket, TlsStream<Socket>>;
 
 /// A running listener. It goes on until `stop` or the end of the process.
-#[derive(Debug, Clone)]
-pub struct Server(ServerHandle);
+#[derive(Clone)]
+pub struct Server {
+    handle: ServerHandle,
+    room: Arc<Room>,
+}
 
 impl Server {
     /// An empty host means every address. `routes` runs once on each of the `workers` threads.
     pub fn start(
-        host: &str,
-        port: u16,
+        (host, port): (&str, u16),
         tls: Option<Arc<ServerConfig>>,
         workers: usize,
+        budget: Budget,
         routes: impl Fn(&mut ServiceConfig) + Send + Sync + 'static,
     ) -> anyhow::Result<Self> {
         let listener = socket::listen(host, port).with_context(|| format!("can't listen on {host}:{port}"))?;
-        Self::on(listener, tls.map(TlsAcceptor::from), workers, Arc::new(routes))
-    }
-
-    fn on(listener: TcpListener, tls: Option<TlsAcceptor>, workers: usize, routes: Routes) -> anyhow::Result<Self> {
+        let (tls, routes, workers) = (tls.map(TlsAcceptor::from), Arc::new(routes) as Routes, workers.max(1));
         let builder = actix_server::Server::build()
-            .workers(workers.max(1))
+            .workers(workers)
+            .max_concurrent_connections((budget.connections + budget::SLACK) / workers)
             .disable_signals()
             .shutdown_timeout(SHUTDOWN_TIMEOUT.as_secs());
-        let stopping = builder.graceful_shutdown_signal();
-        let server = builder.listen("http", listener, move || connections(tls.clone(), &routes, &stopping))?.run();
+        let (stopping, room) = (builder.graceful_shutdown_signal(), Arc::new(Room::new(budget)));
+        let (served, swept) = (room.clone(), room.clone());
+        let server = builder.listen("http", listener, move || connections(tls.clone(), &routes, &served, &stopping))?;
+        let server = server.run();
         let handle = server.handle();
         tokio::spawn(async move {
-            if let Err(error) = server.await {
-                tracing::error!(%error, "a listener failed");
-                std::process::exit(1);
+            tokio::select! {
+                ended = server => if let Err(error) = ended {
+                    tracing::error!(%error, "a listener failed");
+                    std::process::exit(1);
+                },
+                () = sweep(&swept) => {}
             }
         });
-        Ok(Self(handle))
+        Ok(Self { handle, room })
+    }
+
+    /// Whether, since the last call, connections came so fast that one was closed before it could send a request.
+    pub fn take_turned_away(&self) -> bool {
+        self.room.take_turned_away()
     }
 
     /// Stops accepting, closes idle connections, and gives open requests 5 s.
     pub async fn stop(self) {
-        self.0.stop(true).await;
+        self.handle.stop(true).await;
+    }
+}
+
+async fn sweep(room: &Room) {
+    loop {
+        tokio::time::sleep(SWEEP_EVERY).await;
+        room.close_the_overdue();
     }
 }
 
 fn connections(
     tls: Option<TlsAcceptor>,
     routes: &Routes,
+    room: &Arc<Room>,
     stopping: &GracefulShutdownSignal,
 ) -> impl ServiceFactory<TcpStream, Config = (), Response = (), Error = (), InitError = ()> + use<> {
-    let app = App::new().configure(|app| routes(app)).into_factory().map_err(|error| error.error_response());
+    let app = App::new().configure(|app| routes(app)).into_factory();
+    let visited = apply_fn_factory(map_config(app, |()| AppConfig::default()), |mut request: Request, app| {
+        let visit = Visit::begin(&mut request);
+        app.call(request).map(move |answer| {
+            let mut response: Response<BoxBody> = answer.map_or_else(|error| error.error_response().into(), Into::into);
+            visit.into_iter().for_each(|visit| visit.end(&mut response));
+            Ok(response)
+        })
+    });
     let stopping = stopping.clone();
     let http = HttpService::build()
         .client_request_timeout(READ_TIMEOUT)
         .keep_alive(IDLE_TIMEOUT)
         .client_disconnect_timeout(Duration::from_secs(1))
+        .h2_max_concurrent_streams(MOST_STREAMS)
+        .h2_max_header_list_size(LARGEST_HEAD)
+        .on_connect_ext(|stream: &Stream, data| {
+            let socket = match stream {
+                Either::Left(socket) => socket,
+                Either::Right(tls) => tls.get_ref().0,
+            };
+            data.insert(socket.seat.clone());
+        })
         .graceful_shutdown_signal(move || {
             let stopping = stopping.clone();
             async move { stopping.notified().await }
         })
-        .finish(map_config(app, |()| AppConfig::default()));
-    let accept = fn_service(move |tcp: TcpStream| {
+        .finish(visited.map_err(|error| error.error_response()));
+    let accept = fn_service(move |socket| shake_hands(socket, tls.clone()));
+    let room = room.clone();
+    apply_fn_factory(accept.and_then(http.map_err(drop)), move |tcp: TcpStream, connection| {
         descriptors::look_after(&tcp);
-        let tls = tls.clone();
-        async move {
-            let peer = tcp.peer_addr().ok();
-            let socket = Socket::new(tcp);
-            let Some(tls) = tls else { return Ok((Either::Left(socket), Protocol::Http1, peer)) };
-            let stream = tokio::time::timeout(READ_TIMEOUT, tls.accept(socket)).await.map_err(drop)?;
-            let stream = stream.map_err(|error| tracing::debug!(?peer, %error, "a TLS handshake failed"))?;
-            let http2 = stream.get_ref().1.alpn_protocol() == Some(b"h2");
-            Ok((Either::Right(stream), if http2 { Protocol::Http2 } else { Protocol::Http1 }, peer))
-        }
-    });
-    accept.and_then(http.map_err(drop))
+        let (ticket, closed) = Ticket::take(&room);
+        let serving = connection.call(Socket::new(tcp, ticket.0.clone()));
+        Abortable::new(serving, closed).map(move |_| {
+            drop(ticket);
+            Ok(())
+        })
+    })
+}
+
+/// The room closes a connection whose handshake takes too long.
+async fn shake_hands(socket: Socket, tls: Option<TlsAcceptor>) -> Result<(Stream, Protocol, Option<SocketAddr>), ()> {
+    let peer = socket.peer();
+    let Some(tls) = tls else { return Ok((Either::Left(socket), Protocol::Http1, peer)) };
+    let stream = tls.accept(socket).await.map_err(|error| tracing::debug!(?peer, %error, "a TLS handshake failed"))?;
+    let (socket, session) = stream.get_ref();
+    let is_http2 = session.alpn_protocol() == Some(b"h2");
+    socket.seat.connection.shook_hands(is_http2);
+    Ok((Either::Right(stream), if is_http2 { Protocol::Http2 } else { Protocol::Http1 }, peer))
 }

@@ -1,4 +1,4 @@
-//! Listening sockets, and connections with a write timeout.
+//! Listening sockets, and connections that count what they read and have a write timeout.
 
 use std::{
     io::{self, IoSlice},
@@ -14,7 +14,7 @@ use tokio::{
     time::Sleep,
 };
 
-use super::WRITE_TIMEOUT;
+use super::{WRITE_TIMEOUT, seat::Seat};
 
 pub fn listen(host: &str, port: u16) -> io::Result<TcpListener> {
     if host.is_empty() {
@@ -42,15 +42,20 @@ fn bind(address: SocketAddr) -> io::Result<TcpListener> {
 /// A connection that fails when its peer stops reading.
 pub struct Socket<T = TcpStream> {
     stream: T,
+    pub seat: Seat,
     /// Set only while a write is blocked, so that other writes cost no timer.
     deadline: Option<Pin<Box<Sleep>>>,
 }
 
 impl Socket {
-    pub fn new(stream: TcpStream) -> Self {
+    pub fn new(stream: TcpStream, seat: Seat) -> Self {
         // It fails only when the connection is gone, which the first read will find.
         let _ = stream.set_nodelay(true);
-        Self { stream, deadline: None }
+        Self { stream, seat, deadline: None }
+    }
+
+    pub fn peer(&self) -> Option<SocketAddr> {
+        self.stream.peer_addr().ok()
     }
 }
 
@@ -67,7 +72,12 @@ impl<T> Socket<T> {
 
 impl<T: AsyncRead + Unpin> AsyncRead for Socket<T> {
     fn poll_read(mut self: Pin<&mut Self>, context: &mut Context<'_>, into: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_read(context, into)
+        let before = into.filled().len();
+        let read = Pin::new(&mut self.stream).poll_read(context, into);
+        if into.filled().len() > before {
+            self.seat.received(into.filled().len() - before);
+        }
+        read
     }
 }
 
@@ -104,12 +114,14 @@ mod tests {
     use tokio::{io::AsyncWriteExt, time::Instant};
 
     use super::*;
+    use crate::server::{Budget, Room, Ticket};
 
     #[tokio::test(start_paused = true)]
     async fn a_peer_that_stops_reading_is_dropped() {
         let (stream, _peer) = tokio::io::duplex(8);
         let start = Instant::now();
-        let error = Socket { stream, deadline: None }.write_all(&[0; 9]).await.unwrap_err();
+        let seat = Ticket::take(&Room::new(Budget::side("test")).into()).0.0.clone();
+        let error = Socket { stream, seat, deadline: None }.write_all(&[0; 9]).await.unwrap_err();
         assert_eq!((error.kind(), start.elapsed()), (io::ErrorKind::TimedOut, WRITE_TIMEOUT));
     }
 

@@ -6,7 +6,7 @@ mod update;
 use std::collections::BTreeMap;
 
 pub use runtime::check_runtime;
-pub use update::{check_update, new_errors, patch_times, patches_changed};
+pub use update::{check_patches, check_update, new_errors, patch_times, patches_changed, unchecked_update};
 
 use crate::api::{Runtime, TrainJob};
 use crate::findings::Findings;
@@ -17,6 +17,9 @@ use crate::render::{self, Settings};
 /// Also returns the PriorityClasses that must exist. Report the absent ones with [`missing_priority_class`].
 pub fn check_job(job: &TrainJob, runtime: &Runtime, settings: &Settings) -> (Findings, Vec<String>) {
     let mut rendering = render::render(job, runtime, settings);
+    if !rendering.is_too_large {
+        check_snapshot("spec.runtimeRef", runtime, &mut rendering.findings);
+    }
     warn_if_deprecated("spec.runtimeRef", runtime, &mut rendering.findings);
     (rendering.findings, rendering.priority_classes)
 }
@@ -55,6 +58,13 @@ pub fn inherited_annotations(job: &TrainJob, runtime: &Runtime) -> BTreeMap<Stri
     let defaults = runtime.metadata.annotations.iter().flatten();
     let inherited = defaults.filter(|(key, _)| Options::KEYS.contains(&key.as_str()) && !is_set(key));
     inherited.map(|(key, value)| (key.clone(), value.clone())).collect()
+}
+
+/// Every new job takes a snapshot of its runtime.
+fn check_snapshot(field: &str, runtime: &Runtime, findings: &mut Findings) {
+    if let Err(error) = render::snapshot::config_map("job", runtime) {
+        findings.error(field, error);
+    }
 }
 
 fn warn_if_deprecated(field: &str, runtime: &Runtime, findings: &mut Findings) {

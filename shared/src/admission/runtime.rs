@@ -1,7 +1,8 @@
-use super::warn_if_deprecated;
+use super::{check_snapshot, warn_if_deprecated};
 use crate::api::{Runtime, TrainJob, TrainJobSpec};
 use crate::findings::Findings;
 use crate::health::Options;
+use crate::limits::Size;
 use crate::names::label;
 use crate::render::{self, Settings, Step};
 
@@ -11,6 +12,10 @@ pub fn check_runtime(runtime: &Runtime) -> Findings {
     if runtime.label(label::WEBHOOK_VALIDATION) == Some("disabled") {
         return findings;
     }
+    if !render::size::check_runtime(runtime, Size::of(&runtime.spec), &mut findings) {
+        return findings;
+    }
+    check_snapshot("spec", runtime, &mut findings);
     warn_if_deprecated("metadata.labels", runtime, &mut findings);
     Options::read(runtime.metadata.annotations.as_ref(), &mut findings);
     if let Some(policy) = &runtime.spec.ml_policy {

@@ -2,10 +2,10 @@
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
-use crate::api::TrainJob;
+use crate::api::{Runtime, TrainJob};
 use crate::findings::Findings;
 use crate::health::Options;
-use crate::render::same_patch;
+use crate::render::{Rendering, Settings, render, same_patch, size::has_too_many_patches};
 
 /// Whether the patches do something else now. Their times don't count.
 pub fn patches_changed(old: &TrainJob, new: &TrainJob) -> bool {
@@ -30,6 +30,21 @@ pub fn check_update(old: &TrainJob, new: &TrainJob, jobset_has_active_pods: bool
     findings
 }
 
+/// For a job that was stored past the limits on a manifest, and can't be decoded safely.
+pub fn unchecked_update() -> Findings {
+    let mut findings = Findings::default();
+    findings.warn("spec", "is past the limits on size, so this change was not checked; make the next job smaller");
+    findings
+}
+
+/// What a change to the patches makes wrong. A job that is past a limit already may be running, and isn't judged.
+pub fn check_patches(old: &TrainJob, new: &TrainJob, runtime: &Runtime, settings: &Settings) -> Findings {
+    let Rendering { findings: before, is_too_large: false, .. } = render(old, runtime, settings) else {
+        return Findings::default();
+    };
+    new_errors(&before, render(new, runtime, settings).findings)
+}
+
 /// The findings of an updated job without those that it had before, as it may have been admitted by other rules.
 pub fn new_errors(before: &Findings, mut after: Findings) -> Findings {
     after.errors.retain(|error| !before.errors.contains(error));
@@ -40,6 +55,10 @@ pub fn new_errors(before: &Findings, mut after: Findings) -> Findings {
 /// The patches whose `time` must be set, by index. It is `now` for a changed patch and for a new one without a time.
 /// An unchanged patch keeps the time that it had, also when the client left it out.
 pub fn patch_times(old: Option<&TrainJob>, new: &TrainJob, now: &Time) -> Vec<(usize, Time)> {
+    // The schema, which is checked after the mutating webhook, refuses such a job.
+    if old.into_iter().chain([new]).any(has_too_many_patches) {
+        return Vec::new();
+    }
     let earlier = old.map_or(&[][..], |old| &old.spec.runtime_patches);
     let times = new.spec.runtime_patches.iter().enumerate().filter_map(|(index, patch)| {
         let time = match earlier.iter().find(|old| old.manager == patch.manager) {

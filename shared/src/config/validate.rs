@@ -28,6 +28,7 @@ fn listeners(config: &Configuration) -> Result<(), Error> {
     let [ready, live] = paths.map(|path| path.trim_matches('/'));
     require(ready != live, "health.readinessEndpointName", "must differ from livenessEndpointName")?;
     require(config.status_server.max_body_bytes > 0, "statusServer.maxBodyBytes", "must be 1 or more")?;
+    require(config.status_server.max_connections >= 16, "statusServer.maxConnections", "must be 16 or more")?;
     let exposes_tokens = config.metrics.auth && !config.metrics.secure_serving;
     require(!exposes_tokens, "metrics.auth", "scrapers' tokens would travel in the clear; set metrics.secureServing")
 }

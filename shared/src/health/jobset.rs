@@ -1,5 +1,7 @@
 //! What the controller needs to know about a JobSet.
 
+use std::collections::HashMap;
+
 use k8s_openapi::{
     apimachinery::pkg::apis::meta::v1::{Condition, ObjectMeta},
     jiff::Timestamp,
@@ -8,16 +10,21 @@ use serde::{Deserialize, Serialize, de::IgnoredAny};
 
 use crate::{
     api::{JobCounts, Role},
+    limits::{LONGEST_NAME, MOST_STEPS_READ},
     names::{TOKEN_VOLUME, annotation},
-    object::Owned,
+    object::{Owned, digest, parts},
+    text::clip,
 };
+
+/// Kubernetes' limit on annotations leaves room for no more UIDs.
+const MOST_RESTARTED_JOBS: usize = 7000;
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(from = "Stored")]
 pub struct JobSetSummary {
     pub uid: String,
     /// The UID of its controller owner.
-    pub owner: Option<String>,
+    pub owner: Option<Box<str>>,
     pub created: Timestamp,
     pub generation: i64,
     pub deleting: bool,
@@ -29,7 +36,7 @@ pub struct JobSetSummary {
     pub(super) retries: bool,
     /// The fingerprint of the runtime patches that it was built with.
     pub patches: Option<String>,
-    pub restart: Option<Box<Restart>>,
+    pub restart: Option<Box<RecordedRestart>>,
     pub(super) steps: Vec<StepSummary>,
     /// In the order of its replicated jobs. JobSet's own order is random.
     pub counts: Vec<JobCounts>,
@@ -53,9 +60,24 @@ pub struct Restart {
     pub jobs: Vec<String>,
 }
 
-impl Restart {
+/// A [`Restart`] as the cache keeps it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RecordedRestart {
+    pub attempt: i32,
+    /// Digests of the UIDs, sorted.
+    jobs: Box<[u64]>,
+}
+
+impl RecordedRestart {
+    fn read(annotation: &str) -> Option<Self> {
+        let Restart { attempt, jobs } = serde_json::from_str(annotation).ok()?;
+        let mut jobs: Box<[_]> = jobs.iter().take(MOST_RESTARTED_JOBS).map(digest).collect();
+        jobs.sort_unstable();
+        Some(Self { attempt, jobs })
+    }
+
     pub fn replaces(&self, job_uid: Option<&str>) -> bool {
-        self.jobs.iter().any(|uid| Some(uid.as_str()) == job_uid)
+        job_uid.is_some_and(|uid| self.jobs.binary_search(&digest(uid)).is_ok())
     }
 }
 
@@ -100,15 +122,6 @@ impl JobSetSummary {
     }
 }
 
-/// Declares the parts of a stored object that are read. All of them are optional.
-macro_rules! parts {
-    ($($name:ident { $($field:ident: $type:ty),* })*) => {$(
-        #[derive(Default, Deserialize)]
-        #[serde(default, rename_all = "camelCase")]
-        struct $name { $($field: $type),* }
-    )*};
-}
-
 parts! {
     Stored { metadata: ObjectMeta, spec: Spec, status: Status }
     Spec {
@@ -126,17 +139,16 @@ parts! {
 
 impl From<Stored> for JobSetSummary {
     fn from(Stored { metadata, spec, status }: Stored) -> Self {
-        let owner = metadata.owner().map(Into::into);
-        let mut annotations = metadata.annotations.unwrap_or_default();
+        let owner = metadata.kept_owner();
+        let annotations = metadata.annotations.unwrap_or_default();
         let jobs = || spec.replicated_jobs.iter().map(|replicated| &replicated.template.spec);
         let amount = |count: Option<i32>| usize::try_from(count.unwrap_or(1)).unwrap_or(0);
         let step = |replicated: &Replicated| StepSummary {
-            name: replicated.name.clone(),
+            name: clip(&replicated.name, LONGEST_NAME).into(),
             role: replicated.template.metadata.labels.as_ref().and_then(Role::of),
             pods: amount(replicated.replicas).saturating_mul(amount(replicated.template.spec.parallelism)),
         };
-        let mut counts = status.replicated_jobs_status;
-        counts.sort_by_key(|counts| spec.replicated_jobs.iter().position(|job| job.name == counts.name));
+        let steps: Vec<_> = spec.replicated_jobs.iter().take(MOST_STEPS_READ).map(step).collect();
         let is_final = |found: &Condition| found.status == "True" && matches!(&*found.type_, "Completed" | "Failed");
         Self {
             uid: metadata.uid.unwrap_or_default(),
@@ -148,11 +160,19 @@ impl From<Stored> for JobSetSummary {
             has_ttl: spec.ttl_seconds_after_finished.is_some(),
             reports: jobs().flat_map(|job| &job.template.spec.volumes).any(|volume| volume.name == TOKEN_VOLUME),
             retries: spec.failure_policy.is_some() || jobs().any(|job| job.backoff_limit != Some(0)),
-            patches: annotations.remove(annotation::PATCHES),
-            restart: annotations.get(annotation::RESTART).and_then(|json| serde_json::from_str(json).ok()),
-            steps: spec.replicated_jobs.iter().map(step).collect(),
-            counts,
+            patches: annotations.get(annotation::PATCHES).map(|stamp| clip(stamp, LONGEST_NAME).into()),
+            restart: annotations.get(annotation::RESTART).and_then(|json| RecordedRestart::read(json)).map(Box::new),
+            counts: in_order_of(&steps, status.replicated_jobs_status),
+            steps,
             outcome: status.conditions.into_iter().find(is_final).map(Box::new),
         }
     }
+}
+
+/// Leaves out the counts of any other replicated job.
+fn in_order_of(steps: &[StepSummary], counts: Vec<JobCounts>) -> Vec<JobCounts> {
+    let mut by_name: HashMap<_, _> = counts.into_iter().map(|counts| (counts.name.clone(), counts)).collect();
+    let mut ordered = Vec::with_capacity(by_name.len().min(steps.len()));
+    ordered.extend(steps.iter().filter_map(|step| by_name.remove(&step.name)));
+    ordered
 }

@@ -8,7 +8,7 @@ use k8s_openapi::{
 use serde::Deserialize;
 
 use super::{Failure, Reason, text::quote};
-use crate::names::label;
+use crate::{names::label, object::LONGEST_UID, text::clip};
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(from = "Stored")]
@@ -91,7 +91,7 @@ impl From<Stored> for Pod {
             name: meta.name.clone().unwrap_or_default(),
             jobset: label(label::JOBSET_NAME).unwrap_or_default(),
             jobset_uid: label(label::JOBSET_UID),
-            job_uid: meta.owner_references.iter().flatten().next().map(|owner| owner.uid.clone()),
+            job_uid: meta.owner_references.iter().flatten().next().map(|owner| clip(&owner.uid, LONGEST_UID).into()),
             step: label(label::REPLICATED_JOB).unwrap_or_default(),
             index: label(label::COMPLETION_INDEX).and_then(|index| index.parse().ok()),
             node: pod.spec.node_name.clone(),
@@ -188,7 +188,7 @@ fn trouble(container: &ContainerStatus) -> Option<State> {
         "CrashLoopBackOff" | "RunContainerError" => Some(State::Crashed),
         "ErrImagePull" | "ImagePullBackOff" | "ErrImageNeverPull" | "InvalidImageName" | "ImageInspectError" => {
             let cause = message.rsplit("ErrImagePull: ").next().unwrap_or(message);
-            let text = format!("can't pull the image {}: {}", container.image, quote(cause));
+            let text = format!("can't pull the image {}: {}", quote(&container.image), quote(cause));
             Some(State::Waiting(Reason::ImagePullFailed, text))
         }
         "CreateContainerConfigError" | "CreateContainerError" => {

@@ -6,7 +6,10 @@ use k8s_openapi::{
 };
 
 use super::{Cause, Observation, observation::in_seconds, pod::State};
-use crate::api::{JobCounts, TrainJobStatus, condition};
+use crate::{
+    api::{JobCounts, TrainJobStatus, condition},
+    limits::MOST_STEPS,
+};
 
 /// A JobSet can fail before the kubelet has reported the pod that caused it.
 const LATE_EVIDENCE: SignedDuration = SignedDuration::from_mins(2);
@@ -56,6 +59,8 @@ impl Observation<'_> {
     fn counts(&self) -> Vec<JobCounts> {
         let has_pods = || self.pods.iter().any(|pod| !matches!(pod.state, State::Succeeded | State::Failed));
         let mut counts = self.jobset.map_or(&self.before.jobs_status, |jobset| &jobset.counts).clone();
+        // A job that was stored with more replicated jobs must still get its status.
+        counts.truncate(MOST_STEPS);
         // Nobody updates a deleted JobSet's counts, and Kueue holds the quota until none is active.
         if self.jobset.is_none_or(|jobset| jobset.deleting && !has_pods()) {
             counts.iter_mut().for_each(|counts| (counts.active, counts.ready) = (0, 0));

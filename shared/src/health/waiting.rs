@@ -1,10 +1,12 @@
 //! What keeps a job's pods from running.
 
+use std::collections::HashMap;
+
 use k8s_openapi::{api::core::v1::Event, jiff::Timestamp};
 use serde::Deserialize;
 
 use super::{Cause, Observation, Pod, Reason, jobset::StepSummary, pod::State, text::quote};
-use crate::api::Waiting;
+use crate::{api::Waiting, limits::LONGEST_NAME, text::clip};
 
 /// From what most needs a person to what least does.
 const URGENCY: [Reason; 9] = [
@@ -60,7 +62,7 @@ impl From<Event> for Warning {
         let series = event.series.and_then(|series| series.last_observed_time);
         let times = [series.or(event.event_time).map(|time| time.0), event.last_timestamp.map(|time| time.0)];
         Self {
-            subject: event.involved_object.name.unwrap_or_default(),
+            subject: clip(&event.involved_object.name.unwrap_or_default(), LONGEST_NAME).into(),
             at: times.into_iter().flatten().max().unwrap_or_default(),
             kind,
             message: kind.map(|_| quote(message.trim_start_matches("Error creating: "))).unwrap_or_default(),
@@ -127,21 +129,24 @@ impl Observation<'_> {
     /// be the last that is served.
     fn waiting_pod(&self) -> Option<Wait> {
         let named = self.before.waiting.as_ref().and_then(|recorded| recorded.pod.as_ref());
-        let waits = self.present().filter_map(|(pod, step)| Some((pod, self.pod_wait(pod, step)?)));
+        let mut warnings: HashMap<&str, Vec<&Warning>> = HashMap::new();
+        self.current_warnings().for_each(|warning| warnings.entry(&warning.subject).or_default().push(warning));
+        let latest_about = |pod: &Pod| latest(warnings.get(pod.name.as_str())?.iter().copied());
+        let waits = self.present().filter_map(|(pod, step)| Some((pod, Self::pod_wait(pod, step, latest_about(pod))?)));
         let (pod, (reason, text)) = waits.min_by_key(|(pod, (reason, _))| {
             (urgency(*reason), Some(&pod.name) != named, std::cmp::Reverse(pod.index), &pod.name)
         })?;
         Some(Wait { cause: Cause::new(reason, format!("Pod {} {text}", pod.name)), pod: Some(pod.name.clone()) })
     }
 
-    fn pod_wait(&self, pod: &Pod, step: &StepSummary) -> Option<(Reason, String)> {
+    fn pod_wait(pod: &Pod, step: &StepSummary, warning: Option<&Warning>) -> Option<(Reason, String)> {
         match &pod.state {
             State::Waiting(reason, text) => Some((*reason, text.clone())),
             State::Running { .. } if step.is_initializer() => {
                 Some((Reason::InitializerRunning, format!("runs the {} step", step.name)))
             }
             State::Preparing => {
-                let Warning { kind, message, .. } = self.latest_warning(|warning| warning.subject == pod.name)?;
+                let Warning { kind, message, .. } = warning?;
                 let is_config = message.ends_with("not found")
                     && ["secret \"", "configmap \""].iter().any(|kind| message.contains(kind));
                 let reason = if is_config { Reason::ConfigMissing } else { Reason::VolumeUnavailable };
@@ -158,14 +163,14 @@ impl Observation<'_> {
         let jobset = self.jobset?;
         let (warning, step) = jobset.steps.iter().find_map(|step| {
             let prefix = format!("{}-{}-", self.name, step.name);
-            let warning = self.latest_warning(|warning| match warning.kind {
+            let warning = latest(self.current_warnings().filter(|warning| match warning.kind {
                 Some(Kind::PodRefused) => {
                     warning.subject.strip_prefix(&prefix).is_some_and(|n| n.parse::<u32>().is_ok())
                 }
                 // It doesn't say which Job, so it is over once any pod runs.
                 Some(Kind::JobRefused) => warning.subject == self.name && !jobset.has_active_pods(),
                 _ => false,
-            })?;
+            }))?;
             (self.lacks_pods(step) && !jobset.has_succeeded(step)).then_some((warning, step))
         })?;
         let reason = if warning.message.contains("quota") { Reason::QuotaExceeded } else { Reason::PodsRefused };
@@ -175,12 +180,15 @@ impl Observation<'_> {
         ))
     }
 
-    fn latest_warning(&self, applies: impl Fn(&Warning) -> bool) -> Option<&Warning> {
+    fn current_warnings(&self) -> impl Iterator<Item = &Warning> {
         let began = self.run_began();
-        let current = self.warnings.iter().filter(|warning| warning.at >= began && applies(warning));
-        // "Unable to attach or mount volumes" only repeats that the others timed out.
-        current.max_by_key(|warning| (!warning.message.starts_with("Unable to"), warning.at)).map(|warning| &**warning)
+        self.warnings.iter().map(|warning| &**warning).filter(move |warning| warning.at >= began)
     }
+}
+
+fn latest<'a>(warnings: impl Iterator<Item = &'a Warning>) -> Option<&'a Warning> {
+    // "Unable to attach or mount volumes" only repeats that the others timed out.
+    warnings.max_by_key(|warning| (!warning.message.starts_with("Unable to"), warning.at))
 }
 
 fn urgency(reason: Reason) -> Option<usize> {

@@ -11,8 +11,10 @@ use crate::{
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
-    /// A fresh copy of the job.
+    /// A fresh copy of the job. Like the other reads, it has what a cache would shed.
     ReadJob,
+    /// The runtime that the job names.
+    ReadRuntime,
     /// The JobSet of the job's name, whole: the cache keeps no pod templates.
     ReadJobSet,
     /// The batch Jobs with the JobSet's name in their label.

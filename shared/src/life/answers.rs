@@ -2,21 +2,36 @@
 
 use std::sync::Arc;
 
-use k8s_openapi::api::batch::v1 as batch;
-
-use super::{Action, Job, StoredCompanion};
-use crate::{api::JobSet, render::CompanionKind};
+use super::{Action, Job, StoredCompanion, StoredRuntime};
+use crate::{
+    health::JobSetSummary,
+    manifest::{Bulk, Parts},
+    render::{CompanionKind, placement::ChildJob},
+};
 
 /// What a request returned. `None` is an object that doesn't exist.
 pub enum Answer {
     Done,
     Job(Option<Arc<Job>>),
-    JobSet(Option<Box<JobSet>>),
-    Children(Vec<batch::Job>),
+    Runtime(Option<Arc<StoredRuntime>>),
+    JobSet(Option<WholeJobSet>),
+    Children(Vec<ChildJob>),
     Companion(Option<Arc<StoredCompanion>>),
     MissingPriorityClasses(Vec<String>),
     /// In the order asked for. One that can't be read is empty.
     Logs(Vec<String>),
+}
+
+pub struct WholeJobSet {
+    pub(super) summary: Arc<JobSetSummary>,
+    /// Without its status and its managed fields.
+    pub(super) json: Bulk,
+}
+
+impl WholeJobSet {
+    pub fn new(summary: Arc<JobSetSummary>, json: &str) -> serde_json::Result<Self> {
+        Ok(Self { summary, json: Bulk::new(Parts::of(json)?.to_json()) })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,16 +83,27 @@ impl Answers {
         })
     }
 
-    pub(super) fn jobset(&self) -> Option<Option<&JobSet>> {
-        self.find(|_, answer| if let Answer::JobSet(jobset) = answer { Some(jobset.as_deref()) } else { None })
+    pub(super) fn runtime(&self) -> Option<Option<&StoredRuntime>> {
+        self.find(|_, answer| if let Answer::Runtime(runtime) = answer { Some(runtime.as_deref()) } else { None })
     }
 
-    pub(super) fn children(&self) -> Option<&[batch::Job]> {
+    pub(super) fn jobset(&self) -> Option<Option<&WholeJobSet>> {
+        self.find(|_, answer| if let Answer::JobSet(jobset) = answer { Some(jobset.as_ref()) } else { None })
+    }
+
+    pub(super) fn children(&self) -> Option<&[ChildJob]> {
         self.find(|_, answer| if let Answer::Children(children) = answer { Some(&children[..]) } else { None })
     }
 
     pub(super) fn missing_priority_classes(&self) -> Option<&[String]> {
         self.find(|_, answer| if let Answer::MissingPriorityClasses(names) = answer { Some(&names[..]) } else { None })
+    }
+
+    pub(super) fn companion_from(&self, asked: &Action) -> Option<Option<&StoredCompanion>> {
+        self.find(|action, answer| match answer {
+            Answer::Companion(companion) if action == asked => Some(companion.as_deref()),
+            _ => None,
+        })
     }
 
     pub(super) fn companion(&self, wanted_kind: CompanionKind, wanted_name: &str) -> Option<Option<&StoredCompanion>> {

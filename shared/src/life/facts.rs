@@ -30,6 +30,8 @@ pub struct Facts<'a> {
     pub installation: Installation<'a>,
     pub memory: &'a Memory,
     pub answers: &'a Answers,
+    /// Whether this is one of the few turns that may work on large text.
+    pub has_room: bool,
 }
 
 pub struct Installation<'a> {

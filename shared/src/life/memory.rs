@@ -3,10 +3,14 @@
 //! A new leader has none of it. That costs a few requests and starts the stall clock again, which only puts a stall
 //! off: whatever must outlast a leader is in the status, or on the JobSet.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
-use super::{Job, silence::Listening};
-use crate::{api::TrainJobStatus, health::Failure, render::CompanionKind};
+use super::{Job, Steady, silence::Listening};
+use crate::{
+    api::TrainJobStatus,
+    health::{Cause, Failure},
+    render::CompanionKind,
+};
 
 type CompanionName = (CompanionKind, Box<str>);
 
@@ -26,6 +30,24 @@ pub struct Memory {
     pub(super) logs: Vec<(String, Failure)>,
     pub(super) unstorable: Option<Arc<Unstorable>>,
     pub(super) listening: Option<Box<Listening>>,
+    pub(super) blocked: Option<Arc<Blocked>>,
+    /// Only for a large job, whose spec would have to be read for it.
+    pub(super) patches: Option<Arc<KnownPatches>>,
+}
+
+/// What was in the way at the last try, and when the next is due.
+#[derive(Clone)]
+pub(super) struct Blocked {
+    pub cause: Cause,
+    pub circumstances: u64,
+    pub pause: Duration,
+    pub until: Steady,
+}
+
+pub(super) struct KnownPatches {
+    pub generation: i64,
+    /// `None` if the job is too large to decode.
+    pub fingerprint: Option<Option<String>>,
 }
 
 /// How often child Jobs with old placement were deleted, for one generation of the job.

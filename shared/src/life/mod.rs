@@ -17,11 +17,11 @@ mod time;
 
 pub use self::{
     action::{Action, Announcement, Child, LogSource, Propagation},
-    answers::{Answer, Answers, Setback},
+    answers::{Answer, Answers, Setback, WholeJobSet},
     facts::{Authority, Facts, Installation, status_endpoint},
     memory::Memory,
     rules::{Plan, Then, plan},
     silence::{GatewayLease, Hearing, Quiet, Reception},
-    stored::{Job, StoredCompanion, StoredRuntime, runtime_key},
+    stored::{Job, Shed, StoredCompanion, StoredRuntime, runtime_key},
     time::{Now, Steady},
 };

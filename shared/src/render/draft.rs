@@ -10,6 +10,8 @@ use super::pod::{NODE, Step};
 use super::settings::Settings;
 use crate::api::{JobSet, JobSetSpec, MlPolicy, ReplicatedJob, Role, Runtime, TrainJob, Trainer};
 use crate::findings::Findings;
+use crate::limits::LONGEST_NAME;
+use crate::text::clip;
 
 static NO_OVERRIDES: LazyLock<Trainer> = LazyLock::new(Trainer::default);
 
@@ -135,10 +137,16 @@ impl<'a> Draft<'a> {
 /// A job that is read from a file may leave its name to the API server, which adds five characters.
 pub fn name_of(job: &TrainJob) -> String {
     let generated = || Some(format!("{}xxxxx", job.metadata.generate_name.as_ref()?));
-    job.metadata.name.clone().or_else(generated).unwrap_or_default()
+    let name = job.metadata.name.clone().or_else(generated).unwrap_or_default();
+    clip(&name, LONGEST_NAME).into()
 }
 
 /// How findings name a part of the runtime.
 pub fn step_field(step: &str) -> String {
     format!("the runtime's replicatedJobs[{step}]")
+}
+
+/// How findings name a container of the rendered job.
+pub fn container_field(step: &str, container: &str) -> String {
+    format!("replicatedJobs[{step}].containers[{container}]")
 }

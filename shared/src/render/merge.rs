@@ -1,5 +1,7 @@
 //! Kubernetes' strategic merge, for the fields that a runtime patch can hold.
 
+use std::collections::HashMap;
+
 use serde_json::{Map, Value};
 
 /// The `patchMergeKey` of a list in a Job template. Every other list is replaced whole.
@@ -44,19 +46,25 @@ fn merge_object(field: &str, base: &mut Map<String, Value>, patch: &Map<String, 
 /// Kubernetes' order: the patch's items stay in the patch's order, and an item that it doesn't name goes before
 /// the next of them only if it was before that one already.
 fn merge_list(field: &str, key: &str, base: &mut Vec<Value>, patch: &[Value]) {
-    let mut unnamed: Vec<(usize, Value)> = base.drain(..).enumerate().collect();
-    let mut named: Vec<(Option<usize>, Value)> = Vec::new();
-    for item in patch {
-        if let Some((_, merged)) = named.iter_mut().find(|(_, merged)| merged[key] == item[key]) {
-            merge_field(field, merged, item);
-            continue;
-        }
-        let old = unnamed.iter().position(|(_, old)| old[key] == item[key]).map(|at| unnamed.remove(at));
-        let (place, mut merged) = old.map_or((None, Value::Object(Map::new())), |(place, old)| (Some(place), old));
-        merge_field(field, &mut merged, item);
-        named.push((place, merged));
+    let mut old_places = HashMap::new();
+    for (place, old) in base.iter().enumerate() {
+        old_places.entry(old[key].clone()).or_insert(place);
     }
-    let mut unnamed = unnamed.into_iter().peekable();
+    let mut unnamed: Vec<Option<Value>> = base.drain(..).map(Some).collect();
+
+    let mut named: Vec<(Option<usize>, Value)> = Vec::new();
+    let mut named_at = HashMap::new();
+    for item in patch {
+        let at = *named_at.entry(&item[key]).or_insert_with(|| {
+            let place = old_places.get(&item[key]).copied();
+            let old = place.and_then(|place| unnamed[place].take());
+            named.push((place, old.unwrap_or_else(|| Value::Object(Map::new()))));
+            named.len() - 1
+        });
+        merge_field(field, &mut named[at].1, item);
+    }
+
+    let mut unnamed = unnamed.into_iter().enumerate().filter_map(|(at, item)| Some((at, item?))).peekable();
     for (place, item) in named {
         while let Some((_, earlier)) = unnamed.next_if(|(at, _)| Some(*at) < place) {
             base.push(earlier);

@@ -8,13 +8,14 @@ mod checks;
 mod companion;
 mod draft;
 mod initializers;
-mod merge;
+pub mod merge;
 mod patches;
 pub mod placement;
 mod plugins;
 mod pod;
 mod resources;
 mod settings;
+pub(crate) mod size;
 pub mod snapshot;
 mod trainer;
 
@@ -32,7 +33,7 @@ pub use crate::api::Role;
 use crate::api::{JobSet, Runtime, TrainJob};
 use crate::findings::Findings;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rendering {
     pub jobset: JobSet,
     /// What the pods need, to be created before the JobSet. The snapshot is not among them.
@@ -41,11 +42,17 @@ pub struct Rendering {
     pub priority_classes: Vec<String>,
     /// Errors block a new JobSet. They never block a change to one that exists.
     pub findings: Findings,
+    /// The job is past a limit, as the findings say, and nothing was rendered.
+    pub is_too_large: bool,
 }
 
 pub fn render(job: &TrainJob, runtime: &Runtime, settings: &Settings) -> Rendering {
-    let mut draft = Draft::new(job, runtime, settings);
-    check_alone(job, &mut draft.findings);
+    let mut findings = Findings::default();
+    check_alone(job, &mut findings);
+    if !size::check(job, runtime, settings, &mut findings) {
+        return Rendering { findings, is_too_large: true, ..Rendering::default() };
+    }
+    let mut draft = Draft { findings, ..Draft::new(job, runtime, settings) };
     patches::apply(job, &mut draft.jobset, &mut draft.findings);
     initializers::apply(&mut draft);
     trainer::apply_runtime_counts(&mut draft);
@@ -56,5 +63,5 @@ pub fn render(job: &TrainJob, runtime: &Runtime, settings: &Settings) -> Renderi
     checks::check_result(&mut draft);
     placement::stamp(job, &mut draft.jobset);
     let Draft { jobset, companions, priority_classes, findings, .. } = draft;
-    Rendering { jobset, companions, priority_classes, findings }
+    Rendering { jobset, companions, priority_classes, findings, is_too_large: false }
 }

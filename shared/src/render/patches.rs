@@ -1,39 +1,78 @@
 //! `spec.runtimePatches`, applied in order to the runtime's template.
 
+use std::collections::{BTreeMap, HashMap, HashSet};
+
 use k8s_openapi::api::core::v1::Container;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::merge::merge;
 use super::pod::Step;
-use crate::api::{ContainerPatch, JobSet, ReplicatedJob, ReplicatedJobPatch, Role, TrainJob};
+use crate::api::{ContainerPatch, JobSet, ReplicatedJob, ReplicatedJobPatch, Role, RuntimePatch, TrainJob};
 use crate::findings::Findings;
+use crate::limits::LONGEST_NAME;
+use crate::text::clip;
+
+const MOST_LISTED: usize = 16;
+const TWICE: &str = "is in the list twice; keep one";
 
 pub fn apply(job: &TrainJob, jobset: &mut JobSet, findings: &mut Findings) {
-    for patch in &job.spec.runtime_patches {
-        if let Some(metadata) = patch.template().and_then(|template| template.metadata.as_ref()) {
-            let own = &mut jobset.metadata;
-            for (map, more) in [(&mut own.labels, &metadata.labels), (&mut own.annotations, &metadata.annotations)] {
-                if let Some(more) = more {
-                    map.get_or_insert_default().extend(more.clone());
+    let patches = &job.spec.runtime_patches;
+    patches.iter().for_each(|patch| apply_metadata(patch, jobset));
+
+    // A template becomes JSON once, however many patches change it.
+    let steps = &mut jobset.spec.replicated_jobs;
+    let mut templates = BTreeMap::new();
+    let places: HashMap<_, _> = steps.iter().enumerate().rev().map(|(place, step)| (&step.name, place)).collect();
+    for patch in patches {
+        let mut seen = HashSet::new();
+        for change in patch.replicated_jobs() {
+            let [manager, name] = [&patch.manager, &change.name].map(|name| clip(name, LONGEST_NAME));
+            let field = format!("spec.runtimePatches[{manager}].replicatedJobs[{name}]");
+            match places.get(&change.name) {
+                Some(&place) if seen.insert(place) => {
+                    let template = templates.entry(place).or_insert_with(|| json!(steps[place].template));
+                    apply_to_step(&steps[place], template, change.clone(), &field, findings);
+                }
+                Some(_) => findings.error(field, TWICE),
+                None => {
+                    let known = listed(steps.iter().map(|step| step.name.as_str()));
+                    findings.error(field, format_args!("the runtime has no such replicated job; it has {known}"));
                 }
             }
         }
-        let steps = &mut jobset.spec.replicated_jobs;
-        for change in patch.replicated_jobs() {
-            let field = format!("spec.runtimePatches[{}].replicatedJobs[{}]", patch.manager, change.name);
-            if let Some(step) = steps.iter_mut().find(|step| step.name == change.name) {
-                apply_to_step(step, change.clone(), &field, findings);
-            } else {
-                let known = listed(steps.iter().map(|step| &step.name));
-                findings.error(field, format_args!("the runtime has no such replicated job; it has {known}"));
+    }
+    for (place, template) in templates {
+        let step = &mut steps[place];
+        match serde_json::from_str(&template.to_string()) {
+            Ok(template) => step.template = template,
+            Err(_) => {
+                let problem = format_args!("the patched template of {} is not a Job; correct the patch", step.name);
+                findings.error("spec.runtimePatches", problem);
             }
         }
     }
 }
 
-fn apply_to_step(step: &mut ReplicatedJob, change: ReplicatedJobPatch, field: &str, findings: &mut Findings) {
-    let Some(mut template) = change.template else { return };
-    if let Some(pod) = template.spec.as_mut().and_then(|job| job.template.as_mut()?.spec.as_mut()) {
+fn apply_metadata(patch: &RuntimePatch, jobset: &mut JobSet) {
+    let Some(metadata) = patch.template().and_then(|template| template.metadata.as_ref()) else { return };
+    let own = &mut jobset.metadata;
+    for (map, more) in [(&mut own.labels, &metadata.labels), (&mut own.annotations, &metadata.annotations)] {
+        if let Some(more) = more {
+            map.get_or_insert_default().extend(more.clone());
+        }
+    }
+}
+
+/// `step` is as the runtime has it, and `template` is its template with the patches so far.
+fn apply_to_step(
+    step: &ReplicatedJob,
+    template: &mut Value,
+    change: ReplicatedJobPatch,
+    field: &str,
+    findings: &mut Findings,
+) {
+    let Some(mut patch) = change.template else { return };
+    if let Some(pod) = patch.spec.as_mut().and_then(|job| job.template.as_mut()?.spec.as_mut()) {
         keep_known(&mut pod.containers, step.containers(), &format!("{field}.containers"), findings);
         keep_known(&mut pod.init_containers, step.init_containers(), &format!("{field}.initContainers"), findings);
         for container in pod.containers.iter().filter(|container| !container.env.is_empty()) {
@@ -44,30 +83,35 @@ fn apply_to_step(step: &mut ReplicatedJob, change: ReplicatedJobPatch, field: &s
         }
     }
 
-    let init_order = |step: &ReplicatedJob| listed(step.init_containers().iter().map(|container| &container.name));
-    let before = init_order(step);
-    let mut merged = json!(step.template);
-    merge(&mut merged, &json!(template));
-    match serde_json::from_value(merged) {
-        Ok(merged) => step.template = merged,
-        Err(_) => findings.error(field, "the patched template is not a Job; correct the patch"),
-    }
-    if init_order(step) != before {
+    let before = init_order(template);
+    merge(template, &json!(patch));
+    if init_order(template) != before {
+        let before = listed(before.iter().map(String::as_str));
         let problem = format_args!("changes the order in which they run; to keep it, list them as {before}");
         findings.warn(format_args!("{field}.initContainers"), problem);
     }
 }
 
+fn init_order(template: &Value) -> Vec<String> {
+    let containers = template["spec"]["template"]["spec"]["initContainers"].as_array().into_iter().flatten();
+    containers.filter_map(|container| container["name"].as_str()).map(String::from).collect()
+}
+
 /// A patch has no image to give, so a container that it added could never run.
 fn keep_known(patches: &mut Vec<ContainerPatch>, known: &[Container], field: &str, findings: &mut Findings) {
+    let names = || known.iter().map(|container| container.name.as_str());
+    let mut is_patched: HashMap<_, _> = names().map(|name| (name, false)).collect();
     patches.retain(|patch| {
-        let exists = known.iter().any(|container| container.name == patch.name);
-        if !exists {
-            let known = listed(known.iter().map(|container| &container.name));
-            let problem = format_args!("the runtime has no such container here; it has {known}");
-            findings.error(format_args!("{field}[{}]", patch.name), problem);
+        let field = format_args!("{field}[{}]", patch.name);
+        match is_patched.get_mut(patch.name.as_str()).map(|seen| std::mem::replace(seen, true)) {
+            Some(false) => return true,
+            Some(true) => findings.error(field, TWICE),
+            None => {
+                let known = listed(names());
+                findings.error(field, format_args!("the runtime has no such container here; it has {known}"));
+            }
         }
-        exists
+        false
     });
 }
 
@@ -80,7 +124,8 @@ fn own_env_field(container: &str) -> Option<&'static str> {
     fields.into_iter().find(|(role, _)| role.container() == container).map(|(_, field)| field)
 }
 
-fn listed<'a>(names: impl Iterator<Item = &'a String>) -> String {
-    let names: Vec<_> = names.map(String::as_str).collect();
-    if names.is_empty() { "none".into() } else { names.join(", ") }
+fn listed<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
+    let mut shown: Vec<_> = names.by_ref().take(MOST_LISTED).collect();
+    shown.extend(names.next().map(|_| "and more"));
+    if shown.is_empty() { "none".into() } else { shown.join(", ") }
 }

@@ -1,5 +1,7 @@
 //! Short ways into a replicated job's pod template, and the upserts that plugins change it with.
 
+use std::collections::HashMap;
+
 use k8s_openapi::api::core::v1::{
     Container, ContainerPort, EnvVar, EnvVarSource, ObjectFieldSelector, PodSpec, PodTemplateSpec, Volume, VolumeMount,
 };
@@ -104,9 +106,19 @@ fn upsert<T>(list: &mut Option<Vec<T>>, item: T, same: impl Fn(&T, &T) -> bool) 
     }
 }
 
+/// The same for many variables at once, in linear time.
 pub fn set_env(container: &mut Container, variables: &[EnvVar]) {
+    if variables.is_empty() {
+        return;
+    }
+    let list = container.env.get_or_insert_default();
+    let mut places: HashMap<_, _> = list.iter().enumerate().rev().map(|(at, old)| (old.name.clone(), at)).collect();
     for variable in variables {
-        upsert(&mut container.env, variable.clone(), |a, b| a.name == b.name);
+        let place = *places.entry(variable.name.clone()).or_insert(list.len());
+        match list.get_mut(place) {
+            Some(old) => *old = variable.clone(),
+            None => list.push(variable.clone()),
+        }
     }
 }
 

@@ -18,11 +18,12 @@ pub fn merge(container: &mut Container, overrides: &ResourceRequirements) {
             base.get_or_insert_default().insert(name.clone(), quantity.clone());
         }
     }
-    for claim in overrides.claims.iter().flatten() {
-        let claims = base.claims.get_or_insert_default();
-        claims.retain(|old| old.name != claim.name);
-        claims.push(claim.clone());
-    }
+    let Some(added) = overrides.claims.as_ref().filter(|claims| !claims.is_empty()) else { return };
+    let last_place: BTreeMap<_, _> = added.iter().enumerate().map(|(place, claim)| (&claim.name, place)).collect();
+    let last_of_each = added.iter().enumerate().filter(|(place, claim)| last_place[&claim.name] == *place);
+    let claims = base.claims.get_or_insert_default();
+    claims.retain(|old| !last_place.contains_key(&old.name));
+    claims.extend(last_of_each.map(|(_, claim)| claim.clone()));
 }
 
 pub fn gpus(container: &Container) -> i64 {
@@ -54,12 +55,14 @@ pub fn of_pod(pod: &PodSpec) -> Amounts {
     let mut running = Amounts::new();
     let mut peak = Amounts::new();
     for container in pod.init_containers.iter().flatten() {
-        let mut with_it = running.clone();
-        add(&mut with_it, requests(container.resources.as_ref()));
+        let mut own = requests(container.resources.as_ref());
         if container.restart_policy.as_deref() == Some("Always") {
-            running = with_it;
+            add(&mut running, own);
         } else {
-            raise(&mut peak, with_it);
+            // What only the sidecars ask for is counted with the main containers.
+            own.iter_mut()
+                .for_each(|(name, amount)| *amount = *amount + running.get(name).copied().unwrap_or_default());
+            raise(&mut peak, own);
         }
     }
     for container in &pod.containers {

@@ -6,6 +6,7 @@ use serde_json::json;
 use super::companion::{CONFIG_MAP_BYTES, Companion, CompanionKind};
 use crate::{
     api::Runtime,
+    manifest::{self, Unreadable},
     names::{API_VERSION, annotation::LAST_APPLIED},
     yaml,
 };
@@ -17,6 +18,8 @@ pub const KEY: &str = "runtime";
 pub enum Error {
     #[error("the runtime takes {0} bytes, but its snapshot must fit a ConfigMap of 1 MiB; make the runtime smaller")]
     TooLarge(usize),
+    #[error("the runtime has {0}")]
+    TooManyMappings(String),
     #[error(transparent)]
     Yaml(#[from] yaml::Error),
     /// Only the path: the value may be a credential.
@@ -49,6 +52,8 @@ pub fn config_map(job_name: &str, runtime: &Runtime) -> Result<Companion, Error>
 }
 
 pub fn read(text: &str) -> Result<Runtime, Error> {
-    let document = yaml::document(text.as_bytes())?;
-    serde_path_to_error::deserialize(document).map_err(|error| Error::Shape(error.path().to_string()))
+    manifest::decode(&yaml::document_without_aliases(text)?.to_string()).map_err(|error| match error {
+        Unreadable::TooLarge(excess) => Error::TooManyMappings(excess),
+        Unreadable::Malformed(error) => Error::Shape(error.field),
+    })
 }

@@ -3,7 +3,7 @@
 //! Kueue works out a job's quota with Kubeflow Trainer's library, so counts and resources must come out as they do
 //! there. Where that is surprising, the job gets a warning.
 
-use super::draft::{Draft, step_field};
+use super::draft::{Draft, Workers, step_field};
 use super::pod::{NODE, Step, set_env};
 use super::resources;
 use crate::api::{ReplicatedJob, Role, Trainer};
@@ -80,8 +80,18 @@ fn keep_last_words(draft: &mut Draft) {
     }
 }
 
+/// The job's settings, without those that its workers take.
+fn unused_without_trainer(draft: &Draft) -> Trainer {
+    let all = draft.overrides.clone();
+    match draft.workers.filter(|workers| draft.step(workers.step).is_some()) {
+        None => all,
+        Some(Workers { like_trainer: false, .. }) => Trainer { num_nodes: None, num_proc_per_node: None, ..all },
+        Some(_) => Trainer { image: all.image, command: all.command, args: all.args, ..Trainer::default() },
+    }
+}
+
 fn warn_of_unused_settings(draft: &mut Draft) {
-    if draft.node().is_none() && *draft.overrides != Trainer::default() {
+    if draft.node().is_none() && unused_without_trainer(draft) != Trainer::default() {
         let problem = "has no container to go to; the runtime needs a replicated job labelled \
                        trainer.kubeflow.org/trainjob-ancestor-step: trainer, with a container named node";
         draft.findings.warn("spec.trainer", problem);

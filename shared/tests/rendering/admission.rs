@@ -132,6 +132,24 @@ fn refuses() {
     }
 }
 
+fn mpi_without_roles() -> Runtime {
+    policy("{mpi: {}}", &[bare("launcher", ""), bare("node", "")])
+}
+
+#[test]
+fn settings_that_reach_mpi_workers_get_no_warning() {
+    assert_eq!(check(&job("trainer: {numNodes: 2, numProcPerNode: 2}"), &mpi_without_roles()), Findings::default());
+    assert_eq!(check(&job("trainer: {numNodes: 2, env: [{name: A}]}"), &mpi(true, "{}")), Findings::default());
+}
+
+#[test]
+fn a_mount_at_the_tokens_path_is_replaced_with_a_warning() {
+    let mount = "volumeMounts: [{name: mine, mountPath: /var/run/secrets/kubeflow/trainer}]";
+    let runtime = policy("{}", &[trainer(mount, "volumes: [{name: mine, emptyDir: {}}]")]);
+    assert_only(&check_job(&job("{}"), &runtime, &reporting()).0.warnings, "its mount of mine is replaced");
+    assert_eq!(check_job(&job("{}"), &runtime, &Default::default()).0, Findings::default());
+}
+
 #[test]
 fn warns() {
     let mut deprecated = plain();
@@ -142,7 +160,10 @@ fn warns() {
         (job("{}"), deprecated, "deprecated"),
         (job("trainer: {numNodes: 0}"), plain(), "numNodes: is 0"),
         (cpus(), runtime("{}", &[]), "no mlPolicy"),
-        (cpus(), mpi(false, "{}"), "launcher only"),
+        (cpus(), mpi(false, "{}"), "resourcesPerNode: goes to the MPI launcher only"),
+        (job("trainer: {resourcesPerNode: {limits: {cpu: 4}}}"), mpi(false, "{}"), "launcher only"),
+        (job("trainer: {env: [{name: A}]}"), mpi(false, "{}"), "env: goes to the MPI launcher only"),
+        (job("trainer: {numNodes: 2, image: a}"), mpi_without_roles(), "no container to go to"),
         (
             cpus(),
             policy("{}", &[trainer("resources: {limits: {cpu: 2}}", "{}")]),

@@ -6,6 +6,7 @@ mod flux;
 mod frameworks;
 mod gangs;
 mod inputs;
+mod limits;
 mod patches;
 mod placement;
 mod properties;

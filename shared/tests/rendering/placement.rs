@@ -1,8 +1,7 @@
-use k8s_openapi::api::batch::v1::Job;
 use serde_json::{Value, json};
 use trainyard_shared::api::{JobSet, TrainJob};
 use trainyard_shared::names::annotation::PATCHES;
-use trainyard_shared::render::placement::{changes, in_sync, is_stale, needs_new_jobset, patched};
+use trainyard_shared::render::placement::{ChildJob, Placements, changes, in_sync, needs_new_jobset, patched};
 use trainyard_shared::render::render;
 
 use crate::inputs::*;
@@ -112,8 +111,8 @@ fn a_child_is_stale_only_with_placement_that_a_resume_would_not_remove() {
     ] {
         let template = with(parse("spec: {containers: []}"), parse(pod));
         let labels = json!({"jobset.sigs.k8s.io/replicatedjob-name": "node"});
-        let child: Job =
+        let child: ChildJob =
             serde_json::from_value(json!({"metadata": {"labels": labels}, "spec": {"template": template}})).unwrap();
-        assert_eq!(is_stale(&child, &jobset), stale, "{pod}");
+        assert_eq!(Placements::of(&jobset).is_stale(&child), stale, "{pod}");
     }
 }

@@ -27,7 +27,7 @@ use crate::{
 
 /// A pod's token has about 1,200 bytes.
 const LONGEST_TOKEN: usize = 8192;
-const KNOWN_BYTES: usize = 384 << 20;
+const KNOWN_BYTES: usize = 256 << 20;
 const UNCHECKED_BYTES: usize = 4 << 20;
 const SWEEP_EVERY: Duration = Duration::from_secs(60);
 

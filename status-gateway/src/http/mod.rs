@@ -12,7 +12,7 @@ use actix_web::{
 };
 use futures::FutureExt;
 use tokio::time::{Instant, timeout_at};
-use trainyard_platform::server::{BodyError, bearer, read_body};
+use trainyard_platform::server::{BodyError, bearer, prove, read_body};
 use trainyard_shared::{
     names::API_VERSION,
     report::{Repairs, Report},
@@ -66,7 +66,7 @@ impl Gateway {
         if matches!(outcome, Err(Error::Busy | Error::Internal)) {
             self.arrivals.turn_away();
         }
-        let mut response = outcome.unwrap_or_else(|error| error.response(payload));
+        let mut response = outcome.unwrap_or_else(|error| error.response());
         let ended = Instant::now();
         // This moves clients to another replica between two reports, rather than in the middle of one.
         if self.serving.sends_clients_away(ended) {
@@ -90,6 +90,7 @@ impl Gateway {
         let now = arrival.moment;
         let token = bearer(request.headers()).ok_or(Error::Forbidden)?;
         let token = self.auth.authenticate(token, job, now).await?;
+        prove(request, job.0);
         let created = self.roster.created(&token.job).await;
         if matches!(created, Ok(Some(created)) if token.predates(created)) {
             return Err(Error::Forbidden);
@@ -99,7 +100,7 @@ impl Gateway {
             return Ok(reply::accepted("{}", Repairs::default()));
         };
         created?.ok_or(Error::NoSuchJob)?;
-        if self.queue.is_full() {
+        if !self.queue.has_room_for(report.json.len()) {
             report.shed_metrics();
         }
         let stamp = Stamp { observed: now.wall, complete: report.is_complete() };

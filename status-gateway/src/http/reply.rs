@@ -1,18 +1,13 @@
 //! The route's answers.
 
-use std::convert::Infallible;
-
 use actix_web::{
     HttpResponse,
-    body::{MessageBody, SizedStream},
-    dev::Payload,
+    body::MessageBody,
     http::{
         StatusCode,
         header::{self, HeaderValue},
     },
 };
-use bytes::Bytes;
-use futures::{StreamExt, stream};
 use serde_json::json;
 use trainyard_platform::server::BodyError;
 use trainyard_shared::report::{Invalid, Repairs};
@@ -42,7 +37,7 @@ pub fn accepted(json: impl MessageBody + 'static, repairs: Repairs) -> HttpRespo
 
 impl Error {
     /// A `metav1.Status`.
-    pub fn response(&self, payload: Payload) -> HttpResponse {
+    pub fn response(&self) -> HttpResponse {
         let (code, reason, message) = match self {
             Self::Body(BodyError::TooLarge) => (413, "RequestEntityTooLarge", "Payload too large".into()),
             Self::Body(BodyError::TimedOut) => (408, "Timeout", "The body came too slowly".into()),
@@ -59,14 +54,7 @@ impl Error {
             "status": "Failure", "message": message, "reason": reason, "code": code,
         });
         let code = StatusCode::from_u16(code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        let json = Bytes::from(status.to_string());
-        // Actix reads a chunked request to its end, however far off, once its payload is dropped. While the answer
-        // holds on to an unfinished one, it closes the connection instead.
-        let length = json.len() as u64;
-        let holding_payload = stream::iter([Ok::<_, Infallible>(json)]).inspect(move |_| {
-            let _held = &payload;
-        });
-        let mut response = respond(code, SizedStream::new(length, holding_payload));
+        let mut response = respond(code, status.to_string());
         if matches!(self, Self::Busy) {
             response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
         }

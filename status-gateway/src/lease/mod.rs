@@ -17,7 +17,7 @@ use tokio::{
     time::{Instant, sleep_until, timeout},
 };
 use tokio_util::sync::CancellationToken;
-use trainyard_platform::{Certificate, Process, server::descriptors};
+use trainyard_platform::{Certificate, Process, Server, server::descriptors};
 use trainyard_shared::names::label;
 
 use self::promise::Promise;
@@ -41,14 +41,15 @@ const RENEWAL_WAIT: Duration = Duration::from_secs(5);
 pub trait Host: Send + Sync + 'static {
     fn apply(&self, name: &str, lease: &v1::Lease) -> impl Future<Output = Result<(), Failure>> + Send;
     fn has_valid_certificate(&self, now: Moment) -> bool;
-    /// At any time since the last call.
-    fn ran_out_of_descriptors(&self) -> bool;
+    /// For want of descriptors or of room, at any time since the last call.
+    fn refused_connections(&self) -> bool;
 }
 
 pub struct Live {
     pub api: Api,
     pub namespace: String,
     pub certificate: Certificate,
+    pub server: Server,
 }
 
 impl Host for Live {
@@ -60,8 +61,8 @@ impl Host for Live {
         self.certificate.expiry().is_some_and(|expiry| expiry >= self.api.time().seconds(now))
     }
 
-    fn ran_out_of_descriptors(&self) -> bool {
-        descriptors::check()
+    fn refused_connections(&self) -> bool {
+        [descriptors::check(), self.server.take_turned_away()].contains(&true)
     }
 }
 
@@ -151,11 +152,11 @@ impl<H: Host> Lease<H> {
     /// Ends the term if a report may have failed to reach us.
     fn unbroken_term(&mut self, now: Moment) -> Option<Micros> {
         let refused_a_report = self.replica.arrivals.take_turned_away();
-        let refused_connections = self.host.ran_out_of_descriptors();
+        let refused_connections = self.host.refused_connections();
         // We were frozen or cut off. Our clients were sent away, and may have found no other replica.
         let lapsed = !self.replica.serving.is_accounted_for(now.instant);
         if refused_connections && self.descriptor_complaints.is_due() {
-            tracing::warn!("out of file descriptors, so clients can't connect; raise the limit or add replicas");
+            tracing::warn!("out of file descriptors or of connections, so clients can't connect; add replicas");
         }
         if refused_a_report || refused_connections || lapsed {
             self.term = None;

@@ -58,7 +58,7 @@ impl Host for Arc<Mutex<Conditions>> {
         !self.lock().certificate_has_expired
     }
 
-    fn ran_out_of_descriptors(&self) -> bool {
+    fn refused_connections(&self) -> bool {
         self.lock().ran_out_of_descriptors
     }
 }

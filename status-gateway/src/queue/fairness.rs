@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use tokio::time::Instant;
 
+use super::ready::{Ready, Turn};
 use crate::job::JobKey;
 
 /// A class that has been passed over this often in a row goes next.
@@ -19,15 +20,6 @@ pub enum Class {
     Ordinary,
 }
 
-/// A job's place within its class, the first to go first. It is on the monotonic clock, so no stamp can put it off.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Turn {
-    /// It has no status yet, and reported at this time.
-    First(Instant),
-    /// The time of its stored report, or of its last failed write.
-    After(Instant),
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Line {
     Ready(Class, Turn),
@@ -36,7 +28,7 @@ pub enum Line {
 
 #[derive(Default)]
 pub struct Lines {
-    ready: [BTreeSet<(Turn, JobKey)>; 3],
+    ready: [Ready; 3],
     passed_over: [u32; 3],
     later: BTreeSet<(Instant, JobKey)>,
 }
@@ -47,15 +39,19 @@ impl Lines {
             return;
         }
         match from {
-            Some(Line::Ready(class, turn)) => self.ready[class as usize].remove(&(turn, job.clone())),
-            Some(Line::Later(due)) => self.later.remove(&(due, job.clone())),
-            None => false,
-        };
+            Some(Line::Ready(class, turn)) => self.ready[class as usize].remove(turn, job),
+            Some(Line::Later(due)) => {
+                self.later.remove(&(due, job.clone()));
+            }
+            None => {}
+        }
         match to {
-            Some(Line::Ready(class, turn)) => self.ready[class as usize].insert((turn, job.clone())),
-            Some(Line::Later(due)) => self.later.insert((due, job.clone())),
-            None => false,
-        };
+            Some(Line::Ready(class, turn)) => self.ready[class as usize].insert(turn, job),
+            Some(Line::Later(due)) => {
+                self.later.insert((due, job.clone()));
+            }
+            None => {}
+        }
     }
 
     pub fn has_ready(&self) -> bool {
@@ -75,9 +71,6 @@ impl Lines {
         for (class, count) in self.passed_over.iter_mut().enumerate() {
             *count = if class == chosen || self.ready[class].is_empty() { 0 } else { count.saturating_add(1) };
         }
-        // Every replica sees the same stalest job. Chance keeps them from all writing it at once.
-        let line = &self.ready[chosen];
-        let stalest = (line.len() / 8).clamp(4, 256).min(line.len());
-        line.iter().nth(random.usize(..stalest)).map(|(_, job)| job.clone())
+        self.ready[chosen].choose(random)
     }
 }

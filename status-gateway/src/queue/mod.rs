@@ -8,6 +8,7 @@ mod claim;
 mod fairness;
 mod held;
 mod pace;
+mod ready;
 mod slot;
 mod stored;
 
@@ -37,6 +38,8 @@ use crate::{
 
 /// Room for five metrics from each of 400,000 jobs.
 const MOST_BYTES: usize = 128 << 20;
+/// Of a report with some twenty metrics.
+const USUAL_BYTES: usize = 1 << 10;
 const MOST_LOSSES_LOGGED: usize = 100;
 
 pub enum Refusal {
@@ -142,8 +145,9 @@ impl Queue {
         held.unwrap_or(Err(Refusal::NoSuchJob))
     }
 
-    pub fn is_full(&self) -> bool {
-        self.state.lock().debts.bytes() >= MOST_BYTES
+    /// Large reports get only half of the room, so that a few jobs' can't cost all the others their metrics.
+    pub fn has_room_for(&self, report_bytes: usize) -> bool {
+        self.state.lock().debts.bytes() < if report_bytes > USUAL_BYTES { MOST_BYTES / 2 } else { MOST_BYTES }
     }
 
     /// Waits until a job may be written. For one caller at a time.

@@ -4,9 +4,10 @@ use tokio::{sync::oneshot, time::Instant};
 
 use super::{
     backlog::Debt,
-    fairness::{Class, Line, Turn},
+    fairness::{Class, Line},
     held::{Held, Reports},
     pace::Pace,
+    ready::Turn,
     stored::Stored,
 };
 use crate::{

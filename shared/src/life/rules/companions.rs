@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{Halt, Planner, do_first, objects::name_conflict};
 use crate::{
-    api::{Runtime, TrainJob},
+    api::Runtime,
     health::JobSetSummary,
     life::{Action, StoredCompanion},
     render::{self, Companion, CompanionKind, Settings, snapshot},
@@ -29,18 +29,17 @@ impl Planner<'_> {
             }
             self.confirm_job()?;
         }
-        let job = self.decode_job()?;
         if let Some(ca) = outdated_ca {
-            do_first(self.provide(&job, &ca, Provide::Current)?)?;
+            do_first(self.provide(&ca, Provide::Current)?)?;
         }
-        let Some(runtime) = self.runtime()? else {
+        let (Some(job), Some(runtime)) = (self.decode_running_job()?, self.runtime()?) else {
             self.memory.companions = Some([].into());
             return Ok(());
         };
         let companions = render::render(&job, &runtime, &Settings::default()).companions;
-        let mut actions = self.provide_snapshot(&job, &runtime)?;
+        let mut actions = self.provide_snapshot(&runtime)?;
         for companion in &companions {
-            actions.extend(self.provide(&job, companion, Provide::AsItIs)?);
+            actions.extend(self.provide(companion, Provide::AsItIs)?);
         }
         self.remember_companions(&companions);
         do_first(actions)
@@ -56,21 +55,22 @@ impl Planner<'_> {
     }
 
     /// It goes before everything else. If there is one after all, its create fails, and the next pass renders from it.
-    pub(super) fn provide_snapshot(&self, job: &TrainJob, runtime: &Runtime) -> Result<Vec<Action>, Halt> {
+    pub(super) fn provide_snapshot(&self, runtime: &Runtime) -> Result<Vec<Action>, Halt> {
         if self.facts.companion(CompanionKind::ConfigMap, &self.snapshot_name()).is_some() {
             return Ok(Vec::new());
         }
         let wanted = snapshot::config_map(&self.job.key.name, runtime);
-        self.provide(job, &wanted.map_err(|error| Halt::invalid(error.to_string()))?, Provide::AsItIs)
+        self.provide(&wanted.map_err(|error| Halt::invalid(error.to_string()))?, Provide::AsItIs)
     }
 
-    pub(super) fn provide(&self, job: &TrainJob, wanted: &Companion, how: Provide) -> Result<Vec<Action>, Halt> {
+    pub(super) fn provide(&self, wanted: &Companion, how: Provide) -> Result<Vec<Action>, Halt> {
         let (kind, name) = (wanted.kind, wanted.name.clone());
         let Some(stored) = self.facts.companion(kind, &name) else {
             if self.may_exist_unlabelled(wanted) && self.answers.companion(kind, &name).is_none() {
                 return Err(Halt::first(self.look_for(kind, name)));
             }
-            return Ok(vec![Action::CreateCompanion { kind, name, manifest: wanted.manifest(job), key: wanted.key }]);
+            let manifest = wanted.manifest(&self.job.without_spec());
+            return Ok(vec![Action::CreateCompanion { kind, name, manifest, key: wanted.key }]);
         };
         let mut actions = self.adopt(kind, &name, stored)?;
         // A Secret's key is made once.

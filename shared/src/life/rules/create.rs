@@ -21,7 +21,7 @@ impl Planner<'_> {
             return Err(Halt::blocked(Reason::JobSetNotInstalled, message));
         }
         let runtime = self.runtime()?.ok_or_else(|| without_runtime(Reason::RuntimeNotFound, &job))?;
-        let Rendering { jobset, companions, priority_classes, findings } =
+        let Rendering { jobset, companions, priority_classes, findings, .. } =
             render::render(&job, &runtime, &self.settings()?);
 
         if self.may_have_finished(jobset.spec.ttl_seconds_after_finished.is_some()) {
@@ -34,9 +34,9 @@ impl Planner<'_> {
             self.confirm_absence()?;
         }
 
-        let mut actions = self.provide_snapshot(&job, &runtime)?;
+        let mut actions = self.provide_snapshot(&runtime)?;
         for companion in &companions {
-            actions.extend(self.provide(&job, companion, Provide::Current)?);
+            actions.extend(self.provide(companion, Provide::Current)?);
         }
         actions.push(Action::CreateJobSet(Box::new(jobset)));
         self.remember_companions(&companions);
@@ -61,7 +61,7 @@ impl Planner<'_> {
 
     /// The webhook may have been bypassed.
     fn admit(&self, mut findings: Findings, priority_classes: Vec<String>) -> Result<(), Halt> {
-        if !priority_classes.is_empty() {
+        if findings.errors.is_empty() && !priority_classes.is_empty() {
             let read = Halt::first(Action::ReadPriorityClasses(priority_classes));
             for name in self.answers.missing_priority_classes().ok_or(read)? {
                 admission::missing_priority_class(name, &mut findings);
@@ -86,7 +86,7 @@ impl Planner<'_> {
         self.confirm_job()?;
         match self.answers.jobset().ok_or(Halt::first(Action::ReadJobSet))? {
             None => Ok(()),
-            Some(jobset) if self.job.owns(&jobset.metadata) => Err(Halt::Behind),
+            Some(jobset) if self.job.owns(&*jobset.summary) => Err(Halt::Behind),
             Some(_) => Err(name_conflict("JobSet", &self.job.key.name)),
         }
     }

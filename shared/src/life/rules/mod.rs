@@ -2,6 +2,7 @@
 //!
 //! Nothing is requested without a change, so a progress report, a relist and a restart of the controller cost nothing.
 
+mod backoff;
 mod companions;
 mod create;
 mod ending;
@@ -39,10 +40,12 @@ pub enum Then {
     PlanAgain,
     /// The turn is over. A change or the wake-up brings the next.
     Rest,
-    /// The turn is over, and the status says what is in the way. The next comes after a backoff.
+    /// The turn is over, and the status says what is in the way. The wake-up has the backoff.
     Blocked,
     /// The turn is over, because a request failed or a cache is behind. The next comes after a backoff.
     Retry,
+    /// The turn is over, because the job needs one that has room for large text.
+    AwaitRoom,
 }
 
 /// Why a rule can't go on.
@@ -57,6 +60,8 @@ enum Halt {
     Unavailable,
     /// A cache is behind the API server, so nothing that it says should be stored.
     Behind,
+    /// It takes work on large text, for which this turn has no room.
+    Large,
 }
 
 impl Halt {
@@ -109,6 +114,7 @@ pub fn plan(facts: &Facts, now: Now) -> Plan {
         }
         Err(Halt::First(actions)) => (actions, Then::PlanAgain),
         Err(Halt::Last(actions)) => (actions, Then::Rest),
+        Err(Halt::Large) => (Vec::new(), Then::AwaitRoom),
         Err(Halt::Blocked(_) | Halt::Unavailable | Halt::Behind) => (Vec::new(), Then::Retry),
     };
     Plan { actions, then, wake: planner.wake, memory: planner.memory, quiet: silence.quiet }

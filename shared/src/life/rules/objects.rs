@@ -2,7 +2,6 @@
 
 use super::{Halt, Planner};
 use crate::{
-    api::TrainJob,
     health::{Observation, Reason},
     life::{Action, Setback},
 };
@@ -13,7 +12,8 @@ impl Planner<'_> {
         if has_finished || seen.is_overdue() {
             return Ok(());
         }
-        self.make_or_steer().map_err(|halt| self.unless_tried(halt))
+        let outcome = self.make_or_steer().map_err(|halt| self.unless_tried(halt));
+        self.back_off(outcome)
     }
 
     fn make_or_steer(&mut self) -> Result<(), Halt> {
@@ -51,10 +51,6 @@ impl Planner<'_> {
         let fresh = self.answers.job().ok_or(Halt::first(Action::ReadJob))?.ok_or(Halt::Behind)?;
         let is_same = (&fresh.uid, fresh.generation) == (&self.job.uid, self.job.generation);
         if is_same && !fresh.deleting && fresh.status.outcome().is_none() { Ok(()) } else { Err(Halt::Behind) }
-    }
-
-    pub(super) fn decode_job(&self) -> Result<TrainJob, Halt> {
-        self.job.decode().map_err(Halt::invalid)
     }
 }
 

@@ -66,7 +66,8 @@ fn announcement(job: &Job, status: &TrainJobStatus) -> Option<Announcement> {
     use Reason::{CreateFailed, InvalidSpec, NameConflict, RuntimeNotFound, Starting};
     let (before, reason) = (&job.status, Reason::parse(status.reason.as_deref()?)?);
     let is_other_state = (before.phase, &before.reason) != (status.phase, &status.reason);
-    let is_other_trouble = !reason.is_normal() && before.message != status.message;
+    // A policy may word its refusal anew at each try.
+    let is_other_trouble = !reason.is_normal() && reason != CreateFailed && before.message != status.message;
     // A new job starts, and a job that we took over does what it did before.
     let is_expected = before.reason.is_none() && (!job.is_new() || reason == Starting);
     if is_expected || !(is_other_state || is_other_trouble) {

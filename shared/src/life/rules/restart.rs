@@ -3,19 +3,18 @@
 //! The restart is recorded on the JobSet, then counted in the status, and then carried out. A controller that dies at
 //! any point leaves enough for the next to finish it, once.
 
-use k8s_openapi::api::batch::v1 as batch;
-
 use super::{Halt, Planner, do_first};
 use crate::{
     health::{JobSetSummary, Observation, Reason, Restart},
     life::{Action, Child, Propagation},
     object::Owned,
+    render::placement::ChildJob,
 };
 
 impl<'a> Planner<'a> {
     pub(super) fn record_restart(&self) -> Result<(), Halt> {
         let Some(jobset) = self.facts.own_jobset() else { return Ok(()) };
-        let jobs = self.unfinished_children(jobset)?.map(|found| child(found).uid).collect();
+        let jobs = self.unfinished_children(jobset)?.map(|found| found.uid.clone()).collect();
         // A report may have come since the stall was stored, and a write to the JobSet can't be made to depend on that.
         let fresh = self.answers.job().ok_or(Halt::first(Action::ReadJob))?;
         if fresh.is_none_or(|fresh| fresh.version != self.job.version) {
@@ -33,9 +32,7 @@ impl<'a> Planner<'a> {
         if self.memory.restarted >= restart.attempt || !may_be_unfinished {
             return Ok(());
         }
-        let is_old = |found: &&batch::Job| {
-            found.metadata.deletion_timestamp.is_none() && restart.replaces(found.metadata.uid.as_deref())
-        };
+        let is_old = |found: &&ChildJob| !found.deleting && restart.replaces(Some(&found.uid));
         let mut actions: Vec<_> = self.unfinished_children(jobset)?.filter(is_old).flat_map(retire).collect();
         actions.retain(|action| !self.answers.did(|done| done == action));
         do_first(actions)?;
@@ -46,28 +43,21 @@ impl<'a> Planner<'a> {
     pub(super) fn unfinished_children(
         &self,
         jobset: &JobSetSummary,
-    ) -> Result<impl Iterator<Item = &'a batch::Job>, Halt> {
+    ) -> Result<impl Iterator<Item = &'a ChildJob>, Halt> {
         let labelled = self.answers.children().ok_or(Halt::first(Action::ReadChildren))?;
-        Ok(labelled.iter().filter(|found| found.metadata.belongs_to(&jobset.uid) && !has_finished(found)))
+        Ok(labelled.iter().filter(|found| found.belongs_to(&jobset.uid) && !found.has_finished))
     }
 }
 
 /// In the foreground, so that old and new pods never run side by side. But a Job that waits for its pods counts them
 /// as failures, and if that fails the Job, JobSet fails the job.
-fn retire(job: &batch::Job) -> Vec<Action> {
-    // Unlike the plain limit, these can't be changed.
-    let is_strict = |spec: &batch::JobSpec| spec.pod_failure_policy.is_some() || spec.backoff_limit_per_index.is_some();
-    if job.spec.as_ref().is_some_and(is_strict) {
+fn retire(job: &ChildJob) -> Vec<Action> {
+    if job.is_strict {
         return vec![Action::DeleteChild(child(job), Propagation::Background)];
     }
     vec![Action::LiftBackoffLimit(child(job)), Action::DeleteChild(child(job), Propagation::Foreground)]
 }
 
-fn has_finished(job: &batch::Job) -> bool {
-    let mut conditions = job.status.iter().flat_map(|status| status.conditions.iter().flatten());
-    conditions.any(|found| found.status == "True" && matches!(&*found.type_, "Complete" | "Failed"))
-}
-
-pub(super) fn child(job: &batch::Job) -> Child {
-    Child { name: job.metadata.name.clone().unwrap_or_default(), uid: job.metadata.uid.clone().unwrap_or_default() }
+pub(super) fn child(job: &ChildJob) -> Child {
+    Child { name: job.name.clone(), uid: job.uid.clone() }
 }

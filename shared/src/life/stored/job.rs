@@ -13,8 +13,10 @@ use crate::{
     api::{RuntimeKind, RuntimeRef, TrainJob, TrainJobSpec, TrainJobStatus},
     findings::Findings,
     health::Options,
-    names::annotation::LAST_APPLIED,
-    object::{Key, Owned},
+    limits::LONGEST_NAME,
+    manifest::{self, Bulk, Unreadable},
+    object::{Key, Owned, digest},
+    text::clip,
 };
 
 #[derive(Deserialize)]
@@ -33,22 +35,33 @@ pub struct Job {
     pub runtime: Option<Key>,
     pub options: Options,
     pub status: TrainJobStatus,
-    annotations: Vec<(String, String)>,
-    spec: Box<RawValue>,
+    pub spec: Bulk,
+    /// Only the options.
+    annotations: Box<[(&'static str, Box<str>)]>,
 }
 
 impl Job {
-    /// The error names the field. The CRD checks types, so there is one only after it was changed by hand.
-    pub fn decode(&self) -> Result<TrainJob, String> {
+    /// `spec` is the text of [`Self::spec`]. The CRD checks types, so it is malformed only if that was changed by hand.
+    pub fn decode(&self, spec: &str) -> Result<TrainJob, Unreadable> {
+        Ok(TrainJob { spec: manifest::decode(spec)?, ..self.without_spec() })
+    }
+
+    pub(in crate::life) fn without_spec(&self) -> TrainJob {
         let metadata = ObjectMeta {
             namespace: Some(self.key.namespace.to_string()),
             name: Some(self.key.name.to_string()),
             uid: Some(self.uid.clone()),
-            annotations: Some(self.annotations.iter().cloned().collect()),
+            annotations: Some(
+                self.annotations.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect(),
+            ),
             ..ObjectMeta::default()
         };
-        let spec = serde_json::from_str(self.spec.get()).map_err(|error| format!("spec: {error}"))?;
-        Ok(TrainJob { metadata, spec, status: None })
+        TrainJob { metadata, ..TrainJob::default() }
+    }
+
+    /// It changes with anything that [`Self::decode`] gives.
+    pub(in crate::life) fn digest(&self) -> u64 {
+        digest((self.generation, &self.annotations))
     }
 
     pub fn owns(&self, object: &impl Owned) -> bool {
@@ -130,10 +143,10 @@ struct Head {
 impl TryFrom<Stored> for Job {
     type Error = serde_json::Error;
 
-    fn try_from(Stored { metadata: mut meta, spec, status }: Stored) -> serde_json::Result<Self> {
+    fn try_from(Stored { metadata: meta, spec, status }: Stored) -> serde_json::Result<Self> {
         let spec = spec.map_or_else(|| RawValue::from_string("{}".into()), Ok)?;
         let head: Head = serde_json::from_str(spec.get())?;
-        meta.annotations.remove(LAST_APPLIED);
+        let option = |key: &'static str| Some((key, clip(meta.annotations.get(key)?, LONGEST_NAME).into()));
         Ok(Self {
             key: Key::new(&meta.namespace, &meta.name),
             uid: meta.uid,
@@ -147,8 +160,8 @@ impl TryFrom<Stored> for Job {
             runtime: runtime_key(&meta.namespace, &head.runtime_ref),
             options: Options::read(Some(&meta.annotations), &mut Findings::default()),
             status: status.map(|status| decode_status(status.get())).transpose()?.map(compact).unwrap_or_default(),
-            annotations: meta.annotations.into_iter().collect(),
-            spec,
+            annotations: Options::KEYS.into_iter().filter_map(option).collect(),
+            spec: Bulk::new(spec),
         })
     }
 }

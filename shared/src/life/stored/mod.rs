@@ -4,8 +4,52 @@ mod companion;
 mod job;
 mod runtime;
 
+use serde::de::DeserializeOwned;
+
 pub use self::{
     companion::StoredCompanion,
     job::{Job, runtime_key},
     runtime::StoredRuntime,
 };
+use super::GatewayLease;
+use crate::{
+    health::{JobSetSummary, Pod, Warning},
+    manifest::Bulk,
+};
+
+/// A kind that is cached. What a cache keeps of an object is bounded, however large its owner makes it.
+pub trait Shed: DeserializeOwned {
+    /// Its text of a length that the user chooses, if it has any.
+    fn bulk(&mut self) -> Option<&mut Bulk> {
+        None
+    }
+
+    /// The object as a cache keeps it.
+    fn shed(mut self) -> Self {
+        self.bulk().into_iter().for_each(Bulk::shed);
+        self
+    }
+}
+
+impl Shed for Job {
+    fn bulk(&mut self) -> Option<&mut Bulk> {
+        Some(&mut self.spec)
+    }
+}
+
+impl Shed for StoredRuntime {
+    fn bulk(&mut self) -> Option<&mut Bulk> {
+        Some(&mut self.manifest)
+    }
+}
+
+impl Shed for StoredCompanion {
+    fn bulk(&mut self) -> Option<&mut Bulk> {
+        self.snapshot.as_mut()
+    }
+}
+
+impl Shed for GatewayLease {}
+impl Shed for JobSetSummary {}
+impl Shed for Pod {}
+impl Shed for Warning {}

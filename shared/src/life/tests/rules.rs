@@ -9,7 +9,7 @@ use crate::{
     names::annotation::TTL_AFTER_FINISHED,
 };
 
-fn running(changes: Value) -> World {
+pub fn running(changes: Value) -> World {
     let mut world = World::new(1);
     world.submit(changes);
     world.pass(30);
@@ -17,12 +17,12 @@ fn running(changes: Value) -> World {
     world
 }
 
-fn names(actions: &[Action]) -> String {
+pub fn names(actions: &[Action]) -> String {
     let name = |action| format!("{action:?}").split(|c: char| !c.is_alphabetic()).next().unwrap().to_owned();
     actions.iter().map(name).collect::<Vec<_>>().join(" ")
 }
 
-fn suspend(world: &mut World, suspend: bool) {
+pub fn suspend(world: &mut World, suspend: bool) {
     world.jobs[0].objects.job.merge(&json!({"spec": {"suspend": suspend}}));
 }
 

@@ -1,5 +1,7 @@
 //! References within the JobSet, which JobSet's webhook would refuse after the job was admitted.
 
+use std::collections::{BTreeSet, HashSet};
+
 use super::MAX_PODS;
 use crate::api::JobSetSpec;
 use crate::findings::Findings;
@@ -47,10 +49,11 @@ pub fn check(draft: &mut Draft) {
 }
 
 fn check_targets(spec: &JobSetSpec, findings: &mut Findings) {
+    let steps: HashSet<_> = spec.replicated_jobs.iter().map(|step| &step.name).collect();
     let success = spec.success_policy.iter().map(|policy| ("successPolicy", &policy.target_replicated_jobs));
     let rules = spec.failure_policy.iter().flat_map(|policy| &policy.rules);
     for (policy, targets) in success.chain(rules.map(|rule| ("failurePolicy", &rule.target_replicated_jobs))) {
-        for target in targets.iter().filter(|target| spec.replicated_jobs.iter().all(|step| step.name != **target)) {
+        for target in targets.iter().filter(|target| !steps.contains(target)) {
             let problem = format_args!("targets {target}, which is not a replicated job; correct the name");
             findings.error(format_args!("the runtime's {policy}"), problem);
         }
@@ -59,6 +62,7 @@ fn check_targets(spec: &JobSetSpec, findings: &mut Findings) {
 
 fn check_failure_rules(spec: &JobSetSpec, findings: &mut Findings) {
     let rules = spec.failure_policy.as_ref().map_or(&[][..], |policy| &policy.rules);
+    let mut names = HashSet::new();
     for (index, rule) in rules.iter().enumerate() {
         let (field, name) = (format!("the runtime's failurePolicy.rules[{index}]"), &rule.name);
         let is_valid = name.len() <= 128
@@ -66,7 +70,7 @@ fn check_failure_rules(spec: &JobSetSpec, findings: &mut Findings) {
             && !name.ends_with([',', ':'])
             && name.chars().all(|c| c.is_ascii_alphanumeric() || "_,:".contains(c));
         // JobSet names a rule that has no name.
-        if !name.is_empty() && (!is_valid || rules[..index].iter().any(|other| other.name == *name)) {
+        if !name.is_empty() && (!is_valid || !names.insert(name)) {
             findings.error(&field, "needs a name of its own, made of letters, digits and '_', such as onEviction");
         }
         if rule.on_job_failure_reasons.iter().any(|reason| !JOB_FAILURES.contains(&reason.as_str())) {
@@ -93,16 +97,18 @@ fn check_coordinator(spec: &JobSetSpec, findings: &mut Findings) {
 }
 
 fn check_claims(spec: &JobSetSpec, findings: &mut Findings) {
-    for claim in claim_names(spec) {
-        let field = format!("the runtime's volumeClaimPolicies[{claim}]");
-        let steps = || spec.replicated_jobs.iter();
-        if !steps().flat_map(Step::all_containers).flat_map(mounts).any(|mount| mount.name == claim) {
-            findings.error(&field, "no container mounts it; add a volumeMount of that name, or remove the claim");
-        }
-        for step in steps().filter(|step| step.volumes().iter().any(|volume| volume.name == claim)) {
+    let claims: BTreeSet<_> = claim_names(spec).collect();
+    let field = |claim: &str| format!("the runtime's volumeClaimPolicies[{claim}]");
+    let all_mounts = spec.replicated_jobs.iter().flat_map(Step::all_containers).flat_map(mounts);
+    let mounted: BTreeSet<_> = all_mounts.map(|mount| mount.name.as_str()).collect();
+    for claim in claims.difference(&mounted) {
+        findings.error(field(claim), "no container mounts it; add a volumeMount of that name, or remove the claim");
+    }
+    for step in &spec.replicated_jobs {
+        for volume in step.volumes().iter().filter(|volume| claims.contains(volume.name.as_str())) {
             let problem =
                 format_args!("replicated job {} also has a volume of that name; rename the volume", step.name);
-            findings.error(&field, problem);
+            findings.error(field(&volume.name), problem);
         }
     }
 }

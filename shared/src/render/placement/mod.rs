@@ -6,10 +6,11 @@
 mod children;
 mod fingerprint;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-pub use children::is_stale;
-use fingerprint::{Halves, fingerprint};
+pub use children::{ChildJob, Placements};
+use fingerprint::Halves;
+pub(crate) use fingerprint::fingerprint;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde_json::{Value, json};
 
@@ -54,8 +55,9 @@ pub fn needs_new_jobset(job: &TrainJob, live: &JobSet, wanted: &JobSet) -> bool 
     pairs(live, wanted).any(|(_, live, wanted)| {
         let affinity = |step: &ReplicatedJob| canonical("", &json!(step.pod().map(|pod| &pod.affinity)));
         let mut patches = halves.fixed.iter().filter(|(step, _)| *step == live.name);
+        let templates = [live, wanted].map(|step| json!(step.template));
         affinity(live) != affinity(wanted)
-            || patches.any(|(_, patch)| differ_within("", patch, &json!(live.template), &json!(wanted.template)))
+            || patches.any(|(_, patch)| differ_within("", patch, &templates[0], &templates[1]))
     })
 }
 
@@ -65,13 +67,20 @@ fn differ_within(field: &str, patch: &Value, a: &Value, b: &Value) -> bool {
             patch.iter().any(|(key, part)| differ_within(key, part, &a[key], &b[key]))
         }
         (Value::Object(_), _) => a.is_null() != b.is_null(),
-        (Value::Array(items), Some(key)) => items.iter().any(|item| {
-            let [a, b] =
-                [a, b].map(|list| list.as_array().and_then(|list| list.iter().find(|it| it[key] == item[key])));
-            differ_within("", item, a.unwrap_or(&Value::Null), b.unwrap_or(&Value::Null))
-        }),
+        (Value::Array(items), Some(key)) => {
+            let [a, b] = [a, b].map(|list| by_key(list, key));
+            items.iter().any(|item| {
+                let [a, b] = [&a, &b].map(|list| list.get(&item[key]).copied().unwrap_or(&Value::Null));
+                differ_within("", item, a, b)
+            })
+        }
         _ => canonical(field, a) != canonical(field, b),
     }
+}
+
+/// Of several items with one key, the first.
+fn by_key<'a>(list: &'a Value, key: &str) -> HashMap<&'a Value, &'a Value> {
+    list.as_array().into_iter().flatten().rev().map(|item| (&item[key], item)).collect()
 }
 
 /// JSON-patch operations that give the suspended `live` the placement of `wanted`. They replace whole maps, so send

@@ -28,6 +28,7 @@ impl Plugin for Mpi {
             count_workers(draft, nodes);
         }
         share_image(draft);
+        warn_of_launcher_only_settings(draft);
     }
 
     fn apply(&self, draft: &mut Draft) {
@@ -96,11 +97,30 @@ fn launcher_is_node(draft: &Draft) -> bool {
     policy(draft).is_some_and(|policy| policy.run_launcher_as_node == Some(true))
 }
 
+fn has_launcher_and_workers(draft: &Draft) -> bool {
+    draft.step(WORKERS).is_some() && launcher(draft).is_some_and(|step| step.name != WORKERS)
+}
+
+/// Kubeflow Trainer keeps these from the workers too.
+fn warn_of_launcher_only_settings(draft: &mut Draft) {
+    let goes_to_launcher = draft.trainer().is_some_and(|trainer| trainer.name != WORKERS);
+    if launcher_is_node(draft) || !has_launcher_and_workers(draft) || !goes_to_launcher {
+        return;
+    }
+    let problem = "goes to the MPI launcher only, as runLauncherAsNode is off; set the workers' in the runtime";
+    if draft.overrides.resources_per_node.is_some() {
+        draft.findings.warn("spec.trainer.resourcesPerNode", problem);
+    }
+    if !draft.overrides.env.is_empty() {
+        draft.findings.warn("spec.trainer.env", format_args!("{problem}, or pass each on with mpirun -x"));
+    }
+}
+
 /// With MPI, the job's `numNodes` counts the workers and not the trainer.
 fn count_workers(draft: &mut Draft, nodes: i32) {
     let field = "spec.trainer.numNodes";
     let as_node = launcher_is_node(draft);
-    let has_both = draft.step(WORKERS).is_some() && launcher(draft).is_some_and(|step| step.name != WORKERS);
+    let has_both = has_launcher_and_workers(draft);
     if as_node && nodes > 1 && !has_both {
         let problem =
             "more than one node needs a runtime with the replicated jobs launcher and node; use 1, or add them";
@@ -109,10 +129,6 @@ fn count_workers(draft: &mut Draft, nodes: i32) {
         draft
             .findings
             .warn(field, "is 1, but an MPI job always has a worker beside its launcher, so it takes two pods");
-    }
-    if !as_node && has_both && draft.overrides.resources_per_node.is_some() {
-        let problem = "goes to the MPI launcher only, as runLauncherAsNode is off; set the workers' in the runtime";
-        draft.findings.warn("spec.trainer.resourcesPerNode", problem);
     }
     if let Some(workers) = draft.step_mut(WORKERS) {
         workers.set_count(if as_node { (nodes - 1).max(1) } else { nodes });

@@ -6,9 +6,13 @@ use k8s_openapi::api::core::v1::{
 use serde_json::json;
 
 use super::Plugin;
+use crate::findings::Findings;
+use crate::limits::LONGEST_NAME;
 use crate::names::{TOKEN_VOLUME, status_audience};
-use crate::render::pod::{Step, read_only_mount, set_env, set_mount, variable};
-use crate::render::{Companion, CompanionKind, StatusEndpoint, draft::Draft};
+use crate::render::draft::{Draft, container_field};
+use crate::render::pod::{Step, mounts, read_only_mount, set_env, set_mount, variable};
+use crate::render::{Companion, CompanionKind, StatusEndpoint};
+use crate::text::clip;
 
 const FOLDER: &str = "/var/run/secrets/kubeflow/trainer";
 const CA_FILE: &str = "ca.crt";
@@ -19,7 +23,8 @@ pub struct Status;
 impl Plugin for Status {
     fn apply(&self, draft: &mut Draft) {
         let Some(StatusEndpoint { service, namespace, port, ca }) = &draft.settings.status else { return };
-        let audience = status_audience(draft.job.metadata.namespace.as_deref().unwrap_or("default"), &draft.name);
+        let own_namespace = draft.job.metadata.namespace.as_deref().unwrap_or("default");
+        let audience = status_audience(clip(own_namespace, LONGEST_NAME), &draft.name);
         let variables = [
             variable(
                 "KUBEFLOW_TRAINER_SERVER_URL",
@@ -29,6 +34,7 @@ impl Plugin for Status {
             variable("KUBEFLOW_TRAINER_SERVER_TOKEN", format!("{FOLDER}/{TOKEN_FILE}")),
         ];
         let config_map = ca_config_map(&draft.name, ca);
+        warn_of_replaced_mounts(draft);
         if let Some(trainer) = draft.trainer_mut() {
             trainer.set_volume(volume(audience, &config_map.name));
             for container in &mut trainer.pod_mut().containers {
@@ -38,6 +44,23 @@ impl Plugin for Status {
         }
         draft.companions.push(config_map);
     }
+}
+
+/// Kubeflow Trainer replaces them too.
+fn warn_of_replaced_mounts(draft: &mut Draft) {
+    let Some(trainer) = draft.trainer() else { return };
+    let mut findings = Findings::default();
+    for container in trainer.containers() {
+        for mount in mounts(container).iter().filter(|mount| mount.mount_path == FOLDER && mount.name != TOKEN_VOLUME) {
+            let problem = format_args!(
+                "its mount of {} is replaced, because the token for progress reports goes to {FOLDER}; \
+                 choose another mountPath",
+                mount.name
+            );
+            findings.warn(container_field(&trainer.name, &container.name), problem);
+        }
+    }
+    draft.findings.extend(findings);
 }
 
 pub fn ca_config_map(job_name: &str, ca: &str) -> Companion {

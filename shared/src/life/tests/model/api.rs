@@ -11,13 +11,14 @@ use super::{
 use crate::{
     api::TrainJobStatus,
     health::{JobSetSummary, Pod},
-    life::{Action, Answer, Job, Setback, StoredCompanion},
-    names::annotation,
+    life::{Action, Answer, Job, Setback, Shed, StoredCompanion, StoredRuntime, WholeJobSet},
+    names::{annotation, label},
 };
 
 #[derive(Default)]
 pub struct Objects {
     pub job: Watched<Job>,
+    pub runtime: Watched<StoredRuntime>,
     pub jobset: Watched<JobSetSummary>,
     pub pod: Watched<Pod>,
     pub config_maps: BTreeMap<String, Watched<StoredCompanion>>,
@@ -27,6 +28,8 @@ pub struct Objects {
     pub spare_jobsets: i32,
     /// How often the controller has deleted a child Job that had a pod.
     pub restarts: i32,
+    /// A policy refuses them, in new words each time.
+    pub refuses_jobsets: bool,
     uids: u32,
 }
 
@@ -37,7 +40,20 @@ impl Objects {
         json_patch::merge(&mut job, &changes);
         let mut objects = Self { spare_jobsets: 1, ..Self::default() };
         objects.job.set(Some(job));
+        objects.set_runtime(&["node".into()], &json!({}));
         objects
+    }
+
+    /// Each step is a trainer, and `more` is added to its pod's spec.
+    pub fn set_runtime(&mut self, steps: &[String], more: &Value) {
+        let mut pod = json!({"spec": {"containers": [{"name": "node", "image": "example.com/a:1"}]}});
+        json_patch::merge(&mut pod["spec"], more);
+        let template = json!({"metadata": {"labels": {label::ANCESTOR: "trainer"}}, "spec": {"template": pod}});
+        let steps: Vec<_> = steps.iter().map(|name| json!({"name": name, "template": template})).collect();
+        let spec = json!({"mlPolicy": {"numNodes": 1}, "template": {"spec": {"replicatedJobs": steps}}});
+        self.runtime
+            .set(Some(json!({"kind": "ClusterTrainingRuntime", "metadata": {"name": "runtime"}, "spec": spec})));
+        self.runtime.catch_up();
     }
 
     pub fn status(&self) -> TrainJobStatus {
@@ -56,11 +72,14 @@ impl Objects {
 
     pub fn serve(&mut self, action: &Action, second: i64) -> Result<Answer, Setback> {
         match action {
-            Action::ReadJob => Ok(self.answer_job()),
+            Action::ReadJob => Ok(Answer::Job(found(&mut self.job).and_then(Watched::whole))),
+            Action::ReadRuntime => Ok(Answer::Runtime(self.runtime.whole())),
             Action::ReadJobSet => Ok(self.answer_jobset()),
             Action::ReadChildren => Ok(Answer::Children(self.child.iter().map(decode).collect())),
             Action::WatchCompanions(_) => Ok(Answer::Done),
-            Action::ReadCompanion { name, .. } => Ok(self.answer_companion(name)),
+            Action::ReadCompanion { name, .. } => {
+                Ok(Answer::Companion(self.config_maps.get_mut(name).and_then(found).and_then(Watched::whole)))
+            }
             Action::ReadPriorityClasses(_) => Ok(Answer::MissingPriorityClasses(Vec::new())),
             Action::ReadLogs(sources) => Ok(Answer::Logs(vec!["[rank3]: KeyError: 'label'".into(); sources.len()])),
             Action::CreateCompanion { name, manifest, .. } => {
@@ -79,6 +98,12 @@ impl Objects {
             Action::LabelCompanion { .. } => unreachable!("every ConfigMap here has our label"),
             Action::CreateJobSet(jobset) => {
                 require(self.jobset.stored.is_none())?;
+                if self.refuses_jobsets {
+                    return Err(Setback::Refused(format!(
+                        "ticket {}",
+                        "x".repeat(self.new_uid()[4..].parse().unwrap())
+                    )));
+                }
                 invariants::may_get_a_jobset(self);
                 self.spare_jobsets -= 1;
                 let jobset = self.as_created(json!(jobset), second);
@@ -157,7 +182,8 @@ impl Objects {
     }
 
     fn answer_jobset(&mut self) -> Answer {
-        Answer::JobSet(found(&mut self.jobset).and_then(|jobset| jobset.stored.as_ref().map(decode)))
+        let whole = |jobset: &Watched<_>| WholeJobSet::new(jobset.whole()?, &jobset.stored.as_ref()?.to_string()).ok();
+        Answer::JobSet(found(&mut self.jobset).and_then(whole))
     }
 
     fn answer_companion(&mut self, name: &str) -> Answer {
@@ -165,7 +191,7 @@ impl Objects {
     }
 }
 
-fn found<T: serde::de::DeserializeOwned>(object: &mut Watched<T>) -> Option<&Watched<T>> {
+fn found<T: Shed>(object: &mut Watched<T>) -> Option<&Watched<T>> {
     object.stored.as_ref()?;
     object.catch_up();
     Some(object)

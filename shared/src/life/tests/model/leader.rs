@@ -1,20 +1,11 @@
 //! The leading controller: its caches' triggers, its queue's timers, and the loop of facts, plan and act.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, LazyLock},
-    time::SystemTime,
-};
+use std::{collections::HashMap, sync::LazyLock, time::SystemTime};
 
-use serde_json::json;
-
-use super::{World, invariants, watched::decode};
+use super::{World, invariants};
 use crate::{
     config::Configuration,
-    life::{
-        Action, Answers, Authority, Facts, Installation, Memory, Plan, Reception, Setback, StoredRuntime, Then, plan,
-    },
-    names::label,
+    life::{Action, Answers, Authority, Facts, Installation, Memory, Plan, Reception, Setback, Then, plan},
     object::Key,
     render::{CompanionKind, snapshot},
 };
@@ -23,14 +14,6 @@ pub const RESYNC: i64 = 600;
 const MOST_PASSES: usize = 24;
 
 static CONFIG: LazyLock<Configuration> = LazyLock::new(Configuration::default);
-static RUNTIME: LazyLock<Arc<StoredRuntime>> = LazyLock::new(|| {
-    let pod = json!({"spec": {"containers": [{"name": "node", "image": "example.com/a:1"}]}});
-    let template = json!({"metadata": {"labels": {label::ANCESTOR: "trainer"}}, "spec": {"template": pod}});
-    let jobset = json!({"spec": {"replicatedJobs": [{"name": "node", "template": template}]}});
-    Arc::new(decode(
-        &json!({"metadata": {"name": "runtime"}, "spec": {"mlPolicy": {"numNodes": 1}, "template": jobset}}),
-    ))
-});
 
 pub struct Leader {
     /// It is down until then.
@@ -39,11 +22,13 @@ pub struct Leader {
     memories: HashMap<usize, Memory>,
     /// When each job is next planned, unless something changes first.
     pub due: HashMap<usize, i64>,
+    /// Whether the present turn may work on large text.
+    has_room: bool,
 }
 
 impl Leader {
     pub(super) fn new(began: i64) -> Self {
-        Self { began, reception: Reception::default(), memories: HashMap::new(), due: HashMap::new() }
+        Self { began, reception: Reception::default(), memories: HashMap::new(), due: HashMap::new(), has_room: false }
     }
 }
 
@@ -117,9 +102,15 @@ impl World {
             if self.leader.began > self.second {
                 return;
             }
+            if plan.then == Then::AwaitRoom {
+                assert!(!std::mem::replace(&mut self.leader.has_room, true), "it has room, and waits for it");
+                self.take_turn(job);
+                self.leader.has_room = false;
+                return;
+            }
             if has_succeeded && plan.then != Then::PlanAgain {
                 // A new JobSet queues its job by entering the cache.
-                let soon = (is_create || plan.then != Then::Rest).then_some(1);
+                let soon = (is_create || plan.then == Then::Retry).then_some(1);
                 let wake = plan.wake.map(|wake| wake.as_secs_f64().ceil() as i64);
                 return self.leader.due.extend(soon.or(wake).map(|delay| (job, self.second + delay)));
             }
@@ -141,13 +132,14 @@ impl World {
             last_known_jobset: objects.jobset.last_known.clone(),
             pods: objects.pod.cached.iter().cloned().collect(),
             warnings: Vec::new(),
-            runtime: Some(RUNTIME.clone()),
+            runtime: objects.runtime.cached.clone(),
             companions: config_maps.collect(),
             last_known_snapshot: objects.config_maps.get(&snapshot::name(name)).and_then(|it| it.last_known.clone()),
             hearing: self.leader.reception.hearing(&Key::new("team", name), now.steady),
             installation: Installation { config: &CONFIG, namespace: "system", authority, has_jobset_api: true },
             memory: &memory,
             answers,
+            has_room: self.leader.has_room,
         };
         Some(plan(&facts, now))
     }

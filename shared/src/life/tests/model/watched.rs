@@ -5,6 +5,8 @@ use std::{collections::VecDeque, sync::Arc};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use crate::life::Shed;
+
 pub struct Watched<T> {
     pub stored: Option<Value>,
     pub cached: Option<Arc<T>>,
@@ -25,7 +27,12 @@ pub fn decode<T: DeserializeOwned>(object: &Value) -> T {
     serde_json::from_str(&object.to_string()).unwrap()
 }
 
-impl<T: DeserializeOwned> Watched<T> {
+impl<T: Shed> Watched<T> {
+    /// As a read finds it.
+    pub fn whole(&self) -> Option<Arc<T>> {
+        self.stored.as_ref().map(|object| Arc::new(decode(object)))
+    }
+
     pub fn set(&mut self, mut object: Option<Value>) {
         if object == self.stored {
             return;
@@ -61,7 +68,7 @@ impl<T: DeserializeOwned> Watched<T> {
     pub fn catch_up(&mut self) -> bool {
         let has_news = !self.on_the_way.is_empty();
         for object in self.on_the_way.drain(..) {
-            self.cached = object.map(|object| Arc::new(decode(&object)));
+            self.cached = object.map(|object| Arc::new(decode::<T>(&object).shed()));
             self.last_known = self.cached.clone().or(self.last_known.take());
         }
         self.arrives = None;
