@@ -25,7 +25,7 @@ controller:
   qps: 50
   # -- Requests that may be made at once after a quiet time.
   burst: 100
-  # -- TrainJobs reconciled at the same time.
+  # -- TrainJobs reconciled at the same time, [spare workers](operations.md#fairness) aside.
   workers: 5
   # -- Any further keys of the [configuration file](configuration.md), merged over the chart's.
   config: {}

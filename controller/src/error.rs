@@ -16,7 +16,7 @@ pub enum Error {
     /// A review has met large text at a desk that has no room for it.
     #[error("the review needs more room")]
     NeedsRoom,
-    #[error("too many manifests of this namespace are being checked at once; try again")]
+    #[error("too many manifests are being checked at once; try again")]
     Busy,
     #[error(transparent)]
     Api(kube::Error),

@@ -1,6 +1,9 @@
 //! Gauges about the jobs. They are made from the cache at each scrape, so they go when a job does.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use prometheus::{
     IntGauge, Opts,
@@ -103,13 +106,7 @@ impl Collector for Gauges {
                 let value = jobs.iter().filter(|job| job.status.phase == Some(phase)).count() as f64;
                 add(Series { family: Family::Jobs, label: Some(("phase", phase.to_string())), value }, None);
             }
-            // Under the limit, jobs that run come first, and the same ones at each scrape.
-            let rank = |phase| match phase {
-                Some(Phase::Running | Phase::Stalled | Phase::Restarting) => 0,
-                Some(Phase::Complete | Phase::Failed) => 2,
-                _ => 1,
-            };
-            jobs.sort_by_key(|job| (rank(job.status.phase), job.created));
+            put_in_order(&mut jobs);
             let (mut room, mut dropped) = (self.limits.max_series, 0);
             for job in jobs.iter().filter(|_| self.limits.max_series > 0) {
                 let (mut series, surplus) = series_of(job, self.limits.max_series_per_job);
@@ -137,6 +134,22 @@ impl Collector for Gauges {
         });
         families.collect()
     }
+}
+
+/// Who gets series under the limit: jobs that run first, the namespaces in turn, and the same ones at each scrape.
+fn put_in_order(jobs: &mut Vec<Arc<Job>>) {
+    let rank = |job: &Job| match job.status.phase {
+        Some(Phase::Running | Phase::Stalled | Phase::Restarting) => 0,
+        Some(Phase::Complete | Phase::Failed) => 2,
+        _ => 1,
+    };
+    jobs.sort_by_key(|job| job.created);
+    let mut ahead = HashMap::<_, usize>::new();
+    let mut place =
+        |job: &Job| *ahead.entry((rank(job), job.key.namespace.clone())).and_modify(|it| *it += 1).or_default();
+    let mut placed: Vec<_> = jobs.drain(..).map(|job| ((rank(&job), place(&job)), job)).collect();
+    placed.sort_by_key(|(place, _)| *place);
+    jobs.extend(placed.into_iter().map(|(_, job)| job));
 }
 
 /// The job's series, and how many of its training metrics are over the limit.
@@ -175,4 +188,24 @@ fn sample(series: Series, job: Option<&Job>) -> Metric {
     gauge.set_value(series.value);
     metric.set_gauge(gauge);
     metric
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn one_namespace_does_not_take_all_series() {
+        let stored = [("a", "Complete"), ("a", "Running"), ("a", "Running"), ("a", "Running"), ("b", "Running")];
+        let job = |(number, (namespace, phase)): (usize, &(&str, &str))| {
+            let created = format!("2026-01-01T00:00:0{number}Z");
+            let metadata = json!({"namespace": namespace, "name": number.to_string(), "creationTimestamp": created});
+            serde_json::from_str(&json!({"metadata": metadata, "status": {"phase": phase}}).to_string()).unwrap()
+        };
+        let mut jobs: Vec<Arc<Job>> = stored.iter().enumerate().map(job).collect();
+        put_in_order(&mut jobs);
+        assert_eq!(jobs.iter().map(|job| job.key.to_string()).collect::<Vec<_>>(), ["a/1", "b/4", "a/2", "a/3", "a/0"]);
+    }
 }

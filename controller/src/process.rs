@@ -14,7 +14,7 @@ use crate::{
     finalizers::Finalizers,
     job_metrics,
     queue::Queue,
-    reconcile::{Clients, Reconciler},
+    reconcile::Reconciler,
     webhook::{self, Webhooks},
 };
 
@@ -26,7 +26,7 @@ const LINGER: Duration = Duration::from_secs(2);
 pub async fn run(flags: &Flags) -> anyhow::Result<()> {
     let process = Process::start(flags).await?;
     let config = &process.config;
-    let budget = || Limiter::new(config.client_connection.qps, config.client_connection.burst);
+    let budget = || Some(Limiter::new(config.client_connection.qps, config.client_connection.burst));
     let leadership = Leadership::start(&process)?;
     let authority = certificates::start(&process, process.api.client(None)?, &leadership)?;
 
@@ -35,12 +35,11 @@ pub async fn run(flags: &Flags) -> anyhow::Result<()> {
     job_metrics::register(&cache, &leadership, config)?;
     let synced = process.readiness.condition("caches");
     // A budget of their own, so that admission never waits behind the workers.
-    let webhooks = Webhooks::new(&process, cache.clone(), budget())?;
+    let webhooks = Webhooks::new(&process, cache.clone(), process.api.client(budget())?)?;
     let server = process
         .serve((&config.webhook.host, config.webhook.port), 1, webhook::budget(), move |app| webhooks.route(app))?;
 
-    let budget = Some(budget());
-    let clients = Clients { ordinary: process.api.client(budget.clone())?, large: process.api.client(budget)? };
+    let client = process.api.client(budget())?;
     let lead = async {
         let prepare = async {
             cache.start().await;
@@ -50,8 +49,7 @@ pub async fn run(flags: &Flags) -> anyhow::Result<()> {
         if process.stopping.run_until_cancelled(prepare).await.is_none() {
             return;
         }
-        let client = clients.ordinary.clone();
-        let reconciler = Arc::new(Reconciler::new(&process, cache.clone(), clients, authority));
+        let reconciler = Arc::new(Reconciler::new(&process, cache.clone(), client.clone(), authority));
         let finalizers = Arc::new(Finalizers::new(cache.clone(), client, config.feature_gates.runtime_finalizers));
         let workers = |kinds: &[&str]| kinds.iter().map(|kind| config.controller.concurrency(kind)).sum();
         let working = join(

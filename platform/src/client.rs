@@ -19,9 +19,10 @@ use kube::{
     config::{KubeConfigOptions, Kubeconfig},
 };
 use prometheus::{IntCounterVec, opts};
+use tokio::runtime::Handle;
 use tower::{BoxError, ServiceBuilder, ServiceExt};
 
-use crate::Limiter;
+use crate::{Limiter, lane::at_home};
 
 /// A page of a list may take as long as the API server allows it.
 const LIST_DEADLINE: Duration = Duration::from_secs(65);
@@ -75,15 +76,16 @@ impl ApiServer {
             .pool_idle_timeout(LONGEST_IDLE)
             .build::<_, Body>(tls);
 
-        let requests = self.requests.clone();
+        let (requests, home) = (self.requests.clone(), Handle::current());
         let send = tower::service_fn(move |request: Request<Body>| {
-            let (pool, budget, requests) = (pool.clone(), budget.clone(), requests.clone());
+            let (pool, budget, requests, home) = (pool.clone(), budget.clone(), requests.clone(), home.clone());
             async move {
+                // In two steps, so that a caller who has lost the right to write in between sends nothing.
                 if let Some(budget) = budget {
-                    budget.acquire().await;
+                    at_home(&home, async move { budget.acquire().await }).await?;
                 }
                 let method = request.method().clone();
-                let response = within_deadline(request, |request| pool.request(request)).await;
+                let response = at_home(&home, within_deadline(request, move |request| pool.request(request))).await?;
                 let status = response.as_ref().ok().map(Response::status);
                 let code = status.as_ref().map_or("<error>", |status| status.as_str());
                 requests.with_label_values(&[code, method.as_str()]).inc();

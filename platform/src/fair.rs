@@ -58,13 +58,9 @@ impl<T> Rota<T> {
         }
         item
     }
-
-    fn waiting(&self, tenant: &Tenant) -> usize {
-        self.lines.get(tenant).map_or(0, VecDeque::len)
-    }
 }
 
-/// How many of something each tenant has.
+/// How much of something each tenant has.
 #[derive(Debug, Default)]
 pub struct Tally {
     by_tenant: HashMap<Tenant, usize>,
@@ -80,15 +76,19 @@ impl Tally {
         self.by_tenant.get(tenant).copied().unwrap_or(0)
     }
 
-    pub fn add(&mut self, tenant: &Tenant) {
-        *self.by_tenant.entry(tenant.clone()).or_default() += 1;
-        self.total += 1;
+    pub fn largest(&self) -> Option<&Tenant> {
+        self.by_tenant.iter().max_by_key(|(_, count)| **count).map(|(tenant, _)| tenant)
     }
 
-    pub fn remove(&mut self, tenant: &Tenant) {
+    pub fn add(&mut self, tenant: &Tenant, amount: usize) {
+        *self.by_tenant.entry(tenant.clone()).or_default() += amount;
+        self.total += amount;
+    }
+
+    pub fn remove(&mut self, tenant: &Tenant, amount: usize) {
         let Some(count) = self.by_tenant.get_mut(tenant) else { return };
-        *count -= 1;
-        self.total -= 1;
+        *count -= amount;
+        self.total -= amount;
         if *count == 0 {
             self.by_tenant.remove(tenant);
         }
@@ -130,10 +130,6 @@ impl Turnstile {
         }
     }
 
-    pub fn waiting(&self, tenant: &Tenant) -> usize {
-        self.0.lock().waiters.waiting(tenant)
-    }
-
     fn let_one_in(&self) {
         let Some((tenant, waiter)) = self.0.lock().next_waiter() else { return };
         // If the waiter has just left, the place is dropped, and so goes to the next.
@@ -146,7 +142,7 @@ impl Places {
         while self.taken.total() < self.most {
             let (tenant, waiter) = self.waiters.pop(|tenant| self.taken.of(tenant) < self.most_per_tenant)?;
             if !waiter.is_closed() {
-                self.taken.add(&tenant);
+                self.taken.add(&tenant, 1);
                 return Some((tenant, waiter));
             }
         }
@@ -156,7 +152,7 @@ impl Places {
 
 impl Drop for Place {
     fn drop(&mut self) {
-        self.turnstile.0.lock().taken.remove(&self.tenant);
+        self.turnstile.0.lock().taken.remove(&self.tenant, 1);
         self.turnstile.let_one_in();
     }
 }

@@ -33,15 +33,19 @@ impl Size {
         Self::of_json(&serde_json::to_vec(value).unwrap_or_default())
     }
 
+    /// A list within a list counts as a mapping, because serde would decode a struct from it. No manifest has one.
     pub fn of_json(json: &[u8]) -> Self {
-        let (mut mappings, mut in_string, mut bytes) = (0, false, json.iter());
+        let (mut mappings, mut in_string, mut previous, mut bytes) = (0, false, b' ', json.iter());
         while let Some(byte) = bytes.next() {
             match byte {
                 b'"' => in_string = !in_string,
                 b'\\' => drop(bytes.next()),
                 b'{' if !in_string => mappings += 1,
+                b'[' if !in_string && matches!(previous, b'[' | b',') => mappings += 1,
+                _ if byte.is_ascii_whitespace() => continue,
                 _ => {}
             }
+            previous = *byte;
         }
         Self { bytes: json.len(), mappings }
     }
@@ -101,11 +105,16 @@ mod tests {
         assert!(size(1, MOST_MAPPINGS + 1).excess().unwrap().starts_with("20001 mappings"));
     }
 
+    #[test]
+    fn lists_can_not_stand_in_for_mappings_uncounted() {
+        assert_eq!(Size::of_json(br#"{"a": [ ["b"], ["c", []]], "d": ["e"]}"#).mappings, 4);
+    }
+
     proptest! {
         #![proptest_config(crate::testing::seeded(256))]
 
         #[test]
-        fn text_hides_no_mapping_and_adds_none(text in r#"[{}"\\a]{0,12}"#) {
+        fn text_hides_no_mapping_and_adds_none(text in r#"[{}\[,"\\a]{0,12}"#) {
             assert_eq!(Size::of(&json!({text.clone(): [{}, text, {"a": {}}]})).mappings, 4);
         }
     }

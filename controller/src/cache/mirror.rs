@@ -13,7 +13,7 @@ use kube::{
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
-use tokio::sync::watch;
+use tokio::{runtime::Handle, sync::watch};
 use trainyard_platform::watch::{Event, Identity, Target};
 use trainyard_shared::object::Key;
 
@@ -37,6 +37,8 @@ pub struct Mirror<T> {
     target: Target,
     watcher: Client,
     started: Once,
+    /// Where the watch runs, even if a turn in a lane is the first to need it.
+    home: Handle,
     pub freshness: watch::Sender<Freshness>,
 }
 
@@ -61,6 +63,7 @@ impl<T: Cached> Mirror<T> {
             resource,
             watcher: watcher.clone(),
             started: Once::new(),
+            home: Handle::current(),
             freshness: watch::Sender::new(Freshness::Listing),
         }
     }
@@ -78,7 +81,7 @@ impl<T: Cached> Mirror<T> {
         self.started.call_once(|| {
             let mut events = trainyard_platform::watch::watch(self.watcher.clone(), self.target.clone());
             let (store, freshness, kind) = (self.store(), self.freshness.clone(), self.resource.kind.clone());
-            tokio::spawn(async move {
+            self.home.spawn(async move {
                 while let Some(event) = events.next().await {
                     let Some(state) = apply(&store, event) else { continue };
                     let has_changed = freshness.send_if_modified(|old| std::mem::replace(old, state) != state);

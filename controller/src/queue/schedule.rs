@@ -65,7 +65,7 @@ pub enum Outcome {
     /// The object isn't as it should be yet. It is retried after a backoff, as errors are.
     Unsettled,
     /// It needs a turn with room for large text.
-    AwaitsRoom,
+    NeedsRoom,
 }
 
 #[derive(Default)]
@@ -137,7 +137,7 @@ impl Schedule {
         if let Some((due, _)) = item.timer.take() {
             self.timers.remove(&(due, turn.key.clone()));
         }
-        self.tally_of(&turn).add(&turn.key.namespace);
+        self.tally_of(&turn).add(&turn.key.namespace, 1);
         Some(turn)
     }
 
@@ -184,13 +184,13 @@ impl Schedule {
     /// A key that is unsettled comes back after a pause that doubles each time, or at `wake` if that is sooner.
     pub fn finish(&mut self, turn: &Turn, outcome: Outcome, wake: Option<Duration>) {
         let key = &turn.key;
-        self.tally_of(turn).remove(&key.namespace);
+        self.tally_of(turn).remove(&key.namespace, 1);
         let Some(item) = self.items.get_mut(key) else { return };
         item.running = None;
         if let Some((priority, _)) = item.queued {
             self.lines[priority as usize].push(&key.namespace, key.clone());
         }
-        if outcome == Outcome::AwaitsRoom && !std::mem::replace(&mut item.awaits_room, true) {
+        if outcome == Outcome::NeedsRoom && !std::mem::replace(&mut item.awaits_room, true) {
             self.for_room.push(&key.namespace, (key.clone(), Instant::now()));
         }
         let next = item.next_turn(turn.priority, outcome, wake);
@@ -216,7 +216,7 @@ impl Item {
     /// Counts a failure, and says when and how the key is due again.
     fn next_turn(&mut self, had: Priority, outcome: Outcome, wake: Option<Duration>) -> Option<(Duration, Priority)> {
         match outcome {
-            Outcome::AwaitsRoom => Some((wake?, Priority::Routine)),
+            Outcome::NeedsRoom => Some((wake?, Priority::Routine)),
             Outcome::Settled | Outcome::Blocked => {
                 self.failures = 0;
                 Some((wake?, if outcome == Outcome::Blocked { Priority::Retry } else { Priority::Routine }))

@@ -97,7 +97,7 @@ async fn large_turns_are_few_and_take_no_worker() {
         if turn.has_room {
             large.push(turn);
         } else {
-            schedule.finish(&turn, if &*turn.key.name == "small" { Settled } else { AwaitsRoom }, None);
+            schedule.finish(&turn, if &*turn.key.name == "small" { Settled } else { NeedsRoom }, None);
         }
     }
     assert_eq!((names(&large), schedule.depth), (vec!["a/1".into(), "b/1".into()], 0));

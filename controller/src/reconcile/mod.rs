@@ -34,15 +34,9 @@ const LEASE_SWEEP: Duration = Duration::from_secs(60);
 /// It costs no request, and catches a wake-up that a jump of the wall clock has made too late.
 const RESYNC: Duration = Duration::from_secs(600);
 
-/// They share one budget. Large turns run on a thread of their own, and so need connections of their own.
-pub struct Clients {
-    pub ordinary: Client,
-    pub large: Client,
-}
-
 pub struct Reconciler {
     cache: Arc<Cache>,
-    clients: Clients,
+    client: Client,
     config: Arc<Configuration>,
     namespace: String,
     authority: watch::Receiver<Option<Authority>>,
@@ -52,7 +46,7 @@ pub struct Reconciler {
 
 impl Reconcile for Reconciler {
     async fn reconcile(&self, turn: &Turn, wake: &mut Wake) -> Result<Outcome, Error> {
-        let (key, client) = (&turn.key, if turn.has_room { &self.clients.large } else { &self.clients.ordinary });
+        let key = &turn.key;
         let (mut answers, mut fault) = (Answers::default(), None);
         for _ in 0..MOST_PASSES {
             let memory = self.memories.lock().remove(key).unwrap_or_default();
@@ -65,13 +59,13 @@ impl Reconcile for Reconciler {
             *wake = Wake(plan.wake);
             self.memories.lock().insert(key.clone(), Box::new(plan.memory));
             self.cache.reception.lock().job_planned(key, plan.quiet);
-            let executor = Executor { cache: &self.cache, client, job: &job };
+            let executor = Executor { cache: &self.cache, client: &self.client, job: &job };
             match (executor.carry_out(plan.actions, &mut answers).await, plan.then) {
                 (Err(error), _) => fault = Some(error),
                 (Ok(()), Then::PlanAgain) => {}
                 (Ok(()), Then::Rest) => return Ok(Outcome::Settled),
                 (Ok(()), Then::Blocked) => return Ok(Outcome::Blocked),
-                (Ok(()), Then::AwaitRoom) => return Ok(Outcome::AwaitsRoom),
+                (Ok(()), Then::NeedsRoom) => return Ok(Outcome::NeedsRoom),
                 (Ok(()), Then::Retry) => break,
             }
         }
@@ -83,11 +77,11 @@ impl Reconciler {
     pub fn new(
         process: &Process,
         cache: Arc<Cache>,
-        clients: Clients,
+        client: Client,
         authority: watch::Receiver<Option<Authority>>,
     ) -> Self {
         let (config, namespace) = (process.config.clone(), process.namespace.clone());
-        Self { cache, clients, config, namespace, authority, memories: Mutex::default() }
+        Self { cache, client, config, namespace, authority, memories: Mutex::default() }
     }
 
     /// Reacts to what concerns all jobs, and never ends.
@@ -108,9 +102,7 @@ impl Reconciler {
         let abandoned = self.cache.reception.lock().abandoned_leases(clock::steady());
         for (name, uid) in abandoned {
             let key = Key::new(&self.namespace, &name);
-            if let Err(error) =
-                self.cache.leases.delete(&self.clients.ordinary, &key, &uid, DeleteParams::default()).await
-            {
+            if let Err(error) = self.cache.leases.delete(&self.client, &key, &uid, DeleteParams::default()).await {
                 tracing::warn!(lease = %key, %error, "can't delete a stopped gateway's Lease");
             }
         }

@@ -10,14 +10,14 @@ use trainyard_shared::{
     api::{Runtime, TrainJob},
     findings::Findings,
     life::{StoredRuntime, runtime_key},
-    manifest::Bulk,
+    manifest::{self, Bulk},
     object::{Key, Owned},
-    render::{CompanionKind, Settings, snapshot},
+    render::{CompanionKind, snapshot},
 };
 
-use super::{desk::Desk, review::Answer};
+use super::{Webhooks, review::Answer};
 use crate::{
-    cache::{Cache, Cached, Mirror},
+    cache::{Cached, Mirror},
     error::Error,
     priority_classes,
 };
@@ -29,9 +29,9 @@ enum Source {
 }
 
 pub struct JobReview<'a> {
-    pub cache: &'a Cache,
-    pub settings: &'a Settings,
-    pub desk: &'a Desk,
+    pub webhooks: &'a Webhooks,
+    /// Whether large text may be decoded.
+    pub has_room: bool,
     pub job: TrainJob,
     pub old: Option<TrainJob>,
 }
@@ -77,8 +77,8 @@ impl JobReview<'_> {
 
     async fn validate_new(&self, source: Source) -> Result<Findings, Error> {
         let Some(runtime) = self.runtime(source).await? else { return Ok(admission::without_runtime(&self.job)) };
-        let (mut findings, classes) = admission::check_job(&self.job, &runtime, self.settings);
-        for name in priority_classes::missing(&self.desk.client, &classes).await? {
+        let (mut findings, classes) = admission::check_job(&self.job, &runtime, &self.webhooks.settings);
+        for name in priority_classes::missing(&self.webhooks.client, &classes).await? {
             admission::missing_priority_class(&name, &mut findings);
         }
         Ok(findings)
@@ -92,11 +92,11 @@ impl JobReview<'_> {
         let key = Key::new(&job.namespace().unwrap_or_default(), &job.name_any());
         let runtime = self.runtime_in_use(&key).await?;
         // Kueue changes its patch as soon as the pods have stopped, which a standby's cache may not know yet.
-        let jobset = self.cache.jobsets.fetch(&self.desk.client, &key).await?;
+        let jobset = self.webhooks.cache.jobsets.fetch(&self.webhooks.client, &key).await?;
         let is_active = jobset.is_some_and(|jobset| self.owns(&*jobset) && jobset.has_active_pods());
         let mut findings = admission::check_update(old, job, is_active);
         if let Some(runtime) = runtime {
-            findings.extend(admission::check_patches(old, job, &runtime, self.settings));
+            findings.extend(admission::check_patches(old, job, &runtime, &self.webhooks.settings));
         }
         Ok(findings)
     }
@@ -104,7 +104,7 @@ impl JobReview<'_> {
     /// The job's snapshot, or else the runtime as it is now. That neither can be read doesn't stop an update.
     async fn runtime_in_use(&self, job: &Key) -> Result<Option<Runtime>, Error> {
         let (key, config_maps) =
-            (job.sibling(&snapshot::name(&job.name)), self.cache.companions(CompanionKind::ConfigMap));
+            (job.sibling(&snapshot::name(&job.name)), self.webhooks.cache.companions(CompanionKind::ConfigMap));
         let stored = self.whole(config_maps, &key, Source::Cache, |stored| stored.snapshot.as_ref()).await?;
         let own = stored.filter(|stored| self.owns(&**stored));
         if let Some(runtime) = own.and_then(|own| snapshot::read(own.snapshot.as_ref()?.text()?).ok()) {
@@ -123,9 +123,10 @@ impl JobReview<'_> {
         if key.name.is_empty() || key.name.contains(['/', '%']) || matches!(&*key.name, "." | "..") {
             return Ok(None);
         }
-        let stored = self.whole(self.cache.runtimes(&key), &key, source, |stored| Some(&stored.manifest)).await?;
+        let stored =
+            self.whole(self.webhooks.cache.runtimes(&key), &key, source, |stored| Some(&stored.manifest)).await?;
         let manifest = stored.as_ref().and_then(|stored| stored.manifest.text());
-        manifest.map(|manifest| StoredRuntime::decode(manifest).map_err(Error::unreadable)).transpose()
+        manifest.map(manifest::decode).transpose().map_err(|error| Error::unreadable(StoredRuntime::explain(&error)))
     }
 
     /// An object with its bulk. What the cache lacks or has shed is looked for in the API server.
@@ -138,10 +139,11 @@ impl JobReview<'_> {
     ) -> Result<Option<Arc<T>>, Error> {
         let is_large = |stored: &Option<Arc<T>>| stored.as_deref().and_then(bulk).is_some_and(Bulk::is_large);
         let mut stored = mirror.get(key).filter(|_| source == Source::Cache);
-        if stored.is_none() || is_large(&stored) && self.desk.has_room {
-            stored = mirror.fetch(&self.desk.client, key).await?;
+        let is_shed = stored.as_deref().and_then(bulk).is_some_and(|bulk| bulk.text().is_none());
+        if stored.is_none() || is_shed && self.has_room {
+            stored = mirror.fetch(&self.webhooks.client, key).await?;
         }
-        if is_large(&stored) && !self.desk.has_room { Err(Error::NeedsRoom) } else { Ok(stored) }
+        if is_large(&stored) && !self.has_room { Err(Error::NeedsRoom) } else { Ok(stored) }
     }
 
     fn owns(&self, object: &impl Owned) -> bool {

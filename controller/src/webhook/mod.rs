@@ -7,9 +7,10 @@ mod review;
 use std::sync::Arc;
 
 use actix_web::{HttpRequest, HttpResponse, web};
+use kube::Client;
 use prometheus::{HistogramVec, IntCounterVec, opts};
 use trainyard_platform::{
-    Limiter, Process,
+    Process,
     server::{Budget, prove, read_body},
 };
 use trainyard_shared::{
@@ -49,6 +50,7 @@ const ROUTES: [(&str, Hook); 4] = [
 
 pub struct Webhooks {
     cache: Arc<Cache>,
+    client: Client,
     small: Desk,
     large: Desk,
     settings: Settings,
@@ -61,9 +63,7 @@ pub fn budget() -> Budget {
 }
 
 impl Webhooks {
-    pub fn new(process: &Process, cache: Arc<Cache>, requests: Limiter) -> anyhow::Result<Arc<Self>> {
-        let (small, large) =
-            (Desk::for_small(&process.api, requests.clone())?, Desk::for_large(&process.api, requests)?);
+    pub fn new(process: &Process, cache: Arc<Cache>, client: Client) -> prometheus::Result<Arc<Self>> {
         // No rule depends on the CA.
         let status = status_endpoint(&process.config, &process.namespace, String::new());
         let settings = Settings { status: process.config.feature_gates.train_job_status.then_some(status) };
@@ -76,7 +76,15 @@ impl Webhooks {
             requests.with_label_values(&[path, "500"]);
             latency.with_label_values(&[path]);
         }
-        Ok(Arc::new(Self { cache, small, large, settings, requests, latency }))
+        Ok(Arc::new(Self {
+            cache,
+            client,
+            small: Desk::for_small(),
+            large: Desk::for_large(),
+            settings,
+            requests,
+            latency,
+        }))
     }
 
     pub fn route(self: &Arc<Self>, app: &mut web::ServiceConfig) {
@@ -103,29 +111,25 @@ impl Webhooks {
 
     async fn review_at_a_desk(self: &Arc<Self>, hook: Hook, request: &Arc<Request>) -> Result<Answer, Error> {
         let (tenant, bytes) = (request.namespace.as_deref().unwrap_or_default(), request.bytes());
-        let at = |desk: fn(&Self) -> &Desk| {
+        let review = |has_room| {
             let (this, request) = (self.clone(), request.clone());
-            desk(self).work(tenant.into(), bytes, async move { this.review(hook, &request, desk(&this)).await })
+            async move { this.review(hook, &request, has_room).await }
         };
-        let outcome = if bytes > LARGEST_SMALL_REVIEW { Err(Error::NeedsRoom) } else { at(|it| &it.small).await };
-        match outcome {
-            Err(Error::NeedsRoom) => at(|it| &it.large).await,
-            outcome => outcome,
+        if bytes <= LARGEST_SMALL_REVIEW {
+            match self.small.work(tenant.into(), bytes, review(false)).await {
+                Err(Error::NeedsRoom) => {}
+                outcome => return outcome,
+            }
         }
+        self.large.work(tenant.into(), bytes, review(true)).await
     }
 
-    async fn review(&self, hook: Hook, request: &Request, desk: &Desk) -> Result<Answer, Error> {
+    async fn review(&self, hook: Hook, request: &Request, has_room: bool) -> Result<Answer, Error> {
         let Some(change) = request.change()? else { return Ok(Answer::default()) };
         let job_review = || {
             let mut job: TrainJob = change.object()?;
             job.metadata.namespace = job.metadata.namespace.or(request.namespace.clone());
-            Ok::<_, Error>(JobReview {
-                cache: &self.cache,
-                settings: &self.settings,
-                desk,
-                job,
-                old: change.old_object(),
-            })
+            Ok::<_, Error>(JobReview { webhooks: self, has_room, job, old: change.old_object() })
         };
         match hook {
             Hook::ValidateRuntime => Ok(admission::check_runtime(&change.object()?).into()),

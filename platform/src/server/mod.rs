@@ -8,8 +8,8 @@ mod body;
 mod budget;
 mod connection;
 pub mod descriptors;
-mod room;
 mod seat;
+mod seating;
 mod socket;
 #[cfg(test)]
 mod tests;
@@ -36,8 +36,8 @@ pub use self::{
     seat::prove,
 };
 use self::{
-    room::Room,
     seat::{Ticket, Visit},
+    seating::Seating,
     socket::Socket,
 };
 
@@ -58,7 +58,7 @@ type Stream = Either<Socket, TlsStream<Socket>>;
 #[derive(Clone)]
 pub struct Server {
     handle: ServerHandle,
-    room: Arc<Room>,
+    seating: Arc<Seating>,
 }
 
 impl Server {
@@ -77,8 +77,8 @@ impl Server {
             .max_concurrent_connections((budget.connections + budget::SLACK) / workers)
             .disable_signals()
             .shutdown_timeout(SHUTDOWN_TIMEOUT.as_secs());
-        let (stopping, room) = (builder.graceful_shutdown_signal(), Arc::new(Room::new(budget)));
-        let (served, swept) = (room.clone(), room.clone());
+        let (stopping, seating) = (builder.graceful_shutdown_signal(), Arc::new(Seating::new(budget)));
+        let (served, swept) = (seating.clone(), seating.clone());
         let server = builder.listen("http", listener, move || connections(tls.clone(), &routes, &served, &stopping))?;
         let server = server.run();
         let handle = server.handle();
@@ -91,12 +91,12 @@ impl Server {
                 () = sweep(&swept) => {}
             }
         });
-        Ok(Self { handle, room })
+        Ok(Self { handle, seating })
     }
 
     /// Whether, since the last call, connections came so fast that one was closed before it could send a request.
     pub fn take_turned_away(&self) -> bool {
-        self.room.take_turned_away()
+        self.seating.take_turned_away()
     }
 
     /// Stops accepting, closes idle connections, and gives open requests 5 s.
@@ -105,17 +105,17 @@ impl Server {
     }
 }
 
-async fn sweep(room: &Room) {
+async fn sweep(seating: &Seating) {
     loop {
         tokio::time::sleep(SWEEP_EVERY).await;
-        room.close_the_overdue();
+        seating.close_the_overdue();
     }
 }
 
 fn connections(
     tls: Option<TlsAcceptor>,
     routes: &Routes,
-    room: &Arc<Room>,
+    seating: &Arc<Seating>,
     stopping: &GracefulShutdownSignal,
 ) -> impl ServiceFactory<TcpStream, Config = (), Response = (), Error = (), InitError = ()> + use<> {
     let app = App::new().configure(|app| routes(app)).into_factory();
@@ -147,10 +147,10 @@ fn connections(
         })
         .finish(visited.map_err(|error| error.error_response()));
     let accept = fn_service(move |socket| shake_hands(socket, tls.clone()));
-    let room = room.clone();
+    let seating = seating.clone();
     apply_fn_factory(accept.and_then(http.map_err(drop)), move |tcp: TcpStream, connection| {
         descriptors::look_after(&tcp);
-        let (ticket, closed) = Ticket::take(&room);
+        let (ticket, closed) = Ticket::take(&seating);
         let serving = connection.call(Socket::new(tcp, ticket.0.clone()));
         Abortable::new(serving, closed).map(move |_| {
             drop(ticket);
@@ -159,7 +159,7 @@ fn connections(
     })
 }
 
-/// The room closes a connection whose handshake takes too long.
+/// A handshake that takes too long makes its connection overdue.
 async fn shake_hands(socket: Socket, tls: Option<TlsAcceptor>) -> Result<(Stream, Protocol, Option<SocketAddr>), ()> {
     let peer = socket.peer();
     let Some(tls) = tls else { return Ok((Either::Left(socket), Protocol::Http1, peer)) };

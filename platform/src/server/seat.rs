@@ -1,4 +1,4 @@
-//! A connection's place in its listener's room. Its socket and its requests keep the books through it.
+//! A connection's place in its listener's seating. Its socket and its requests keep the books through it.
 
 use std::{
     cell::Cell,
@@ -20,12 +20,12 @@ use futures::{
 
 use super::{
     connection::{Connection, Ending},
-    room::Room,
+    seating::Seating,
 };
 
 #[derive(Clone)]
 pub struct Seat {
-    room: Arc<Room>,
+    seating: Arc<Seating>,
     pub connection: Arc<Connection>,
 }
 
@@ -34,11 +34,11 @@ pub struct Ticket(pub Seat);
 
 impl Ticket {
     /// The connection's future must end when the registration is aborted.
-    pub fn take(room: &Arc<Room>) -> (Self, AbortRegistration) {
+    pub fn take(seating: &Arc<Seating>) -> (Self, AbortRegistration) {
         let (closer, closed) = AbortHandle::new_pair();
         let connection = Arc::new(Connection::new(closer));
-        room.enter(&connection);
-        (Self(Seat { room: room.clone(), connection }), closed)
+        seating.enter(&connection);
+        (Self(Seat { seating: seating.clone(), connection }), closed)
     }
 }
 
@@ -46,7 +46,7 @@ impl Drop for Ticket {
     fn drop(&mut self) {
         // An HTTP/2 request may outlast its connection, and must take no more of the budget.
         self.0.connection.close();
-        self.0.room.leave(&self.0.connection);
+        self.0.seating.leave(&self.0.connection);
     }
 }
 
@@ -57,13 +57,13 @@ impl Seat {
 
     pub fn prove(&self, tenant: &str) {
         if self.connection.tenant().is_none() {
-            self.room.prove(&self.connection, tenant.into());
+            self.seating.prove(&self.connection, tenant.into());
         }
     }
 
     fn charge(&self, held: Option<usize>) {
         if let Some(bytes) = held {
-            self.room.charge(&self.connection, bytes);
+            self.seating.charge(&self.connection, bytes);
         }
     }
 }

@@ -114,13 +114,13 @@ mod tests {
     use tokio::{io::AsyncWriteExt, time::Instant};
 
     use super::*;
-    use crate::server::{Budget, Room, Ticket};
+    use crate::server::{Budget, Seating, Ticket};
 
     #[tokio::test(start_paused = true)]
     async fn a_peer_that_stops_reading_is_dropped() {
         let (stream, _peer) = tokio::io::duplex(8);
         let start = Instant::now();
-        let seat = Ticket::take(&Room::new(Budget::side("test")).into()).0.0.clone();
+        let seat = Ticket::take(&Seating::new(Budget::side("test")).into()).0.0.clone();
         let error = Socket { stream, seat, deadline: None }.write_all(&[0; 9]).await.unwrap_err();
         assert_eq!((error.kind(), start.elapsed()), (io::ErrorKind::TimedOut, WRITE_TIMEOUT));
     }

@@ -4,17 +4,17 @@ use std::sync::Arc;
 
 use tokio::time::{Duration, advance};
 
-use super::{Budget, connection::Ending, room::Room, seat::Ticket};
+use super::{Budget, connection::Ending, seat::Ticket, seating::Seating};
 
 const KIB: usize = 1024;
 
-fn room(connections: usize, bytes: usize) -> Arc<Room> {
-    Arc::new(Room::new(Budget { listener: "test", connections, bytes }))
+fn seating(connections: usize, bytes: usize) -> Arc<Seating> {
+    Arc::new(Seating::new(Budget { listener: "test", connections, bytes }))
 }
 
 /// An empty tenant is a stranger.
-fn enter(room: &Arc<Room>, tenant: &str) -> Ticket {
-    let ticket = Ticket::take(room).0;
+fn enter(seating: &Arc<Seating>, tenant: &str) -> Ticket {
+    let ticket = Ticket::take(seating).0;
     if !tenant.is_empty() {
         ticket.0.prove(tenant);
     }
@@ -33,49 +33,59 @@ fn serve(ticket: &Ticket, bytes: usize, ending: &Ending) {
 
 #[tokio::test(start_paused = true)]
 async fn the_oldest_stranger_goes_for_a_newcomer() {
-    let room = room(4, KIB);
-    let mut tickets = Vec::from(["team", "", "", ""].map(|tenant| enter(&room, tenant)));
+    let seating = seating(4, KIB);
+    let mut tickets = Vec::from(["team", "", "", ""].map(|tenant| enter(&seating, tenant)));
     advance(Duration::from_secs(3)).await;
-    tickets.extend([(); 3].map(|()| enter(&room, "")));
-    assert_eq!((closed(&tickets), room.take_turned_away()), (vec![1, 2, 3], false));
-    tickets.push(enter(&room, ""));
-    assert_eq!((closed(&tickets), room.take_turned_away()), (vec![1, 2, 3, 4], true));
+    tickets.extend([(); 3].map(|()| enter(&seating, "")));
+    assert_eq!((closed(&tickets), seating.take_turned_away()), (vec![1, 2, 3], false));
+    tickets.push(enter(&seating, ""));
+    assert_eq!((closed(&tickets), seating.take_turned_away()), (vec![1, 2, 3, 4], true));
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_tenant_that_fills_the_room_loses_its_own_idle_connections() {
-    let room = room(8, KIB);
-    let mut tickets: Vec<_> = ["quiet"].iter().chain(&["greedy"; 7]).map(|tenant| enter(&room, tenant)).collect();
+async fn a_tenant_that_takes_every_seat_loses_its_own_idle_connections() {
+    let seating = seating(8, KIB);
+    let mut tickets: Vec<_> = ["quiet"].iter().chain(&["greedy"; 7]).map(|tenant| enter(&seating, tenant)).collect();
     tickets[1].0.connection.request_began();
-    tickets.extend([(); 2].map(|()| enter(&room, "")));
+    tickets.extend([(); 2].map(|()| enter(&seating, "")));
     assert_eq!(closed(&tickets), [2, 3]);
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_connection_that_has_left_frees_its_place_and_its_bytes() {
-    let room = room(2, 100 * KIB);
-    let stays = enter(&room, "");
+    let seating = seating(2, 100 * KIB);
+    let stays = enter(&seating, "");
     stays.0.received(40 * KIB);
     for tenant in ["", "team", ""] {
-        enter(&room, tenant).0.received(50 * KIB);
+        enter(&seating, tenant).0.received(50 * KIB);
     }
     assert!(!stays.0.connection.is_closed());
 }
 
 #[tokio::test(start_paused = true)]
-async fn large_holders_go_for_bytes_and_strangers_before_others() {
-    let room = room(10, 1000 * KIB);
-    let tickets = ["", "team", "", "", ""].map(|tenant| enter(&room, tenant));
-    for (ticket, kib) in tickets.iter().zip([10, 400, 400, 400, 400]) {
+async fn many_small_strangers_do_not_close_one_large_request() {
+    let seating = seating(100, 100 * KIB);
+    let mut tickets: Vec<_> = (0..10).map(|_| enter(&seating, "")).collect();
+    tickets.iter().for_each(|ticket| ticket.0.received(10 * KIB));
+    tickets.push(enter(&seating, ""));
+    tickets[10].0.received(30 * KIB);
+    assert_eq!((closed(&tickets), seating.take_turned_away()), (vec![0, 1, 2], true));
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_tenant_that_holds_the_most_bytes_loses_a_large_holder() {
+    let seating = seating(10, 1000 * KIB);
+    let tickets = ["", "quiet", "greedy", "greedy", "greedy", "greedy"].map(|tenant| enter(&seating, tenant));
+    for (ticket, kib) in tickets.iter().zip([10, 400, 10, 200, 200, 200]) {
         ticket.0.received(kib * KIB);
     }
-    assert_eq!(closed(&tickets), [2, 3]);
+    assert_eq!((closed(&tickets), seating.take_turned_away()), (vec![3], false));
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_buffer_that_has_grown_counts_after_its_request() {
-    let room = room(10, 250 * KIB);
-    let tickets = [(); 3].map(|()| enter(&room, ""));
+    let seating = seating(10, 250 * KIB);
+    let tickets = [(); 3].map(|()| enter(&seating, ""));
     for ticket in &tickets {
         serve(ticket, 100 * KIB, &Ending::default());
         (0..100).for_each(|_| serve(ticket, 4 * KIB, &Ending::default()));
@@ -85,8 +95,8 @@ async fn a_buffer_that_has_grown_counts_after_its_request() {
 
 #[tokio::test(start_paused = true)]
 async fn what_is_left_unfinished_is_closed_in_time() {
-    let room = room(10, 1000 * KIB);
-    let tickets = [(); 5].map(|()| enter(&room, ""));
+    let seating = seating(10, 1000 * KIB);
+    let tickets = [(); 5].map(|()| enter(&seating, ""));
     let [_silent, chunked, second_head, idle, served] = &tickets;
     serve(chunked, 100, &Ending { left_body_unread: true, ..Ending::default() });
     [second_head, idle].into_iter().for_each(|ticket| serve(ticket, 100, &Ending::default()));
@@ -95,7 +105,7 @@ async fn what_is_left_unfinished_is_closed_in_time() {
     for second in 1..200 {
         [chunked, second_head].into_iter().for_each(|trickling| trickling.0.received(1));
         advance(Duration::from_secs(1)).await;
-        room.close_the_overdue();
+        seating.close_the_overdue();
         closed(&tickets).into_iter().for_each(|index| closed_after[index] = closed_after[index].or(Some(second)));
     }
     assert_eq!(closed_after, [Some(11), Some(1), Some(11), Some(121), None]);

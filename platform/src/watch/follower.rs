@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures::{StreamExt, stream::BoxStream};
 use kube::{Client, api::WatchParams, core::WatchEvent};
 use serde::de::DeserializeOwned;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::{
     Event, Identity, Target,
@@ -37,7 +37,7 @@ enum State {
     Unlisted,
     Listing(std::vec::IntoIter<Raw>, After),
     /// From this resource version on.
-    Watching(String, Option<Changes>),
+    Watching(String, Option<(Changes, Instant)>),
 }
 
 pub struct Follower {
@@ -99,13 +99,17 @@ impl Follower {
             },
             // A watch that ends or fails isn't put back, so the next step opens another.
             State::Watching(version, open) => {
-                let mut changes = match open.take() {
-                    Some(changes) => changes,
-                    None => open_watch(&self.client, &self.target, version).await?,
+                let (mut changes, opened) = match open.take() {
+                    Some(open) => open,
+                    None => (open_watch(&self.client, &self.target, version).await?, Instant::now()),
                 };
-                let Some(change) = next_change(&mut changes).await? else { return Ok(None) };
+                let Some(change) = next_change(&mut changes).await? else {
+                    // A proxy may end each one at once.
+                    sleep_until(opened + FIRST_BACKOFF).await;
+                    return Ok(None);
+                };
                 let (reached, seen) = read(change)?;
-                (*version, *open) = (reached, Some(changes));
+                (*version, *open) = (reached, Some((changes, opened)));
                 Ok(seen)
             }
         }

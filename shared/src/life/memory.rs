@@ -46,8 +46,14 @@ pub(super) struct Blocked {
 
 pub(super) struct KnownPatches {
     pub generation: i64,
-    /// `None` if the job is too large to decode.
-    pub fingerprint: Option<Option<String>>,
+    pub patches: Patches,
+}
+
+pub(super) enum Patches {
+    /// `None` if it has none.
+    Fingerprint(Option<String>),
+    /// The job is too large to decode.
+    Unknown,
 }
 
 /// How often child Jobs with old placement were deleted, for one generation of the job.

@@ -22,7 +22,7 @@ impl Planner<'_> {
         let earlier = self.memory.blocked.clone().filter(|blocked| blocked.circumstances == self.circumstances());
         let pausing = earlier.as_ref().filter(|blocked| self.now.steady < blocked.until);
         let blocked = match (halt, pausing) {
-            (Halt::First(_) | Halt::Last(_) | Halt::Large, Some(pausing)) => Blocked::clone(pausing),
+            (Halt::First(_) | Halt::Last(_) | Halt::NeedsRoom, Some(pausing)) => Blocked::clone(pausing),
             (Halt::Blocked(cause), Some(pausing)) => Blocked { cause, ..Blocked::clone(pausing) },
             (Halt::Blocked(cause), None) => self.pause(cause, earlier.as_deref()),
             (halt, _) => return Err(halt),

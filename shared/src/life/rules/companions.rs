@@ -32,17 +32,24 @@ impl Planner<'_> {
         if let Some(ca) = outdated_ca {
             do_first(self.provide(&ca, Provide::Current)?)?;
         }
-        let (Some(job), Some(runtime)) = (self.decode_running_job()?, self.runtime()?) else {
+        let Some((runtime, companions)) = self.render_companions()? else {
             self.memory.companions = Some([].into());
             return Ok(());
         };
-        let companions = render::render(&job, &runtime, &Settings::default()).companions;
         let mut actions = self.provide_snapshot(&runtime)?;
         for companion in &companions {
             actions.extend(self.provide(companion, Provide::AsItIs)?);
         }
         self.remember_companions(&companions);
         do_first(actions)
+    }
+
+    /// `None` if there is nothing to render from, or the job is past a limit.
+    fn render_companions(&mut self) -> Result<Option<(Runtime, Vec<Companion>)>, Halt> {
+        let Some(job) = self.decode_running_job()? else { return Ok(None) };
+        let Some(runtime) = self.runtime()? else { return Ok(None) };
+        let rendering = render::render(&job, &runtime, &Settings::default());
+        Ok((!rendering.is_too_large).then_some((runtime, rendering.companions)))
     }
 
     /// It spares later plans a rendering. The CA's ConfigMap is left out, because every plan compares it.

@@ -45,7 +45,7 @@ pub enum Then {
     /// The turn is over, because a request failed or a cache is behind. The next comes after a backoff.
     Retry,
     /// The turn is over, because the job needs one that has room for large text.
-    AwaitRoom,
+    NeedsRoom,
 }
 
 /// Why a rule can't go on.
@@ -61,7 +61,7 @@ enum Halt {
     /// A cache is behind the API server, so nothing that it says should be stored.
     Behind,
     /// It takes work on large text, for which this turn has no room.
-    Large,
+    NeedsRoom,
 }
 
 impl Halt {
@@ -114,7 +114,7 @@ pub fn plan(facts: &Facts, now: Now) -> Plan {
         }
         Err(Halt::First(actions)) => (actions, Then::PlanAgain),
         Err(Halt::Last(actions)) => (actions, Then::Rest),
-        Err(Halt::Large) => (Vec::new(), Then::AwaitRoom),
+        Err(Halt::NeedsRoom) => (Vec::new(), Then::NeedsRoom),
         Err(Halt::Blocked(_) | Halt::Unavailable | Halt::Behind) => (Vec::new(), Then::Retry),
     };
     Plan { actions, then, wake: planner.wake, memory: planner.memory, quiet: silence.quiet }
@@ -127,6 +127,9 @@ impl<'a> Planner<'a> {
             Err(Halt::Blocked(cause)) => (Some(cause), Then::Blocked),
             // What runs is still worth telling.
             Err(Halt::Unavailable) if seen.jobset.is_some() => (None, Then::Retry),
+            Err(Halt::NeedsRoom) if seen.jobset.is_some() => {
+                (self.memory.blocked.as_ref().map(|blocked| blocked.cause.clone()), Then::NeedsRoom)
+            }
             Err(halt) => return Err(halt),
         };
         self.add_logs(seen)?;

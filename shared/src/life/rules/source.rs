@@ -6,7 +6,7 @@ use super::{Halt, Planner, do_first};
 use crate::{
     api::{Runtime, TrainJob},
     life::{Action, Job, StoredCompanion, StoredRuntime},
-    manifest::{Bulk, Unreadable},
+    manifest::{self, Bulk, Unreadable},
     render::{CompanionKind::ConfigMap, snapshot},
 };
 
@@ -35,7 +35,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// The job's snapshot, or else the runtime as it is now.
+    /// The job's snapshot, or else the runtime as it is now. A job with a JobSet does without one that is too large.
     pub(super) fn runtime(&mut self) -> Result<Option<Runtime>, Halt> {
         let name = self.snapshot_name();
         if let Some(stored) = self.facts.companion(ConfigMap, &name) {
@@ -57,7 +57,7 @@ impl<'a> Planner<'a> {
         if let Some(runtime) = deleted.and_then(|text| snapshot::read(text).ok()) {
             return Ok(Some(runtime));
         }
-        self.facts.runtime.as_deref().map(|stored| self.decode_runtime(stored)).transpose()
+        self.facts.runtime.as_deref().map_or(Ok(None), |stored| self.decode_runtime(stored))
     }
 
     fn spec(&self) -> Result<&'a str, Halt> {
@@ -74,9 +74,12 @@ impl<'a> Planner<'a> {
         self.text(cached, action, read)
     }
 
-    fn decode_runtime(&self, stored: &'a StoredRuntime) -> Result<Runtime, Halt> {
+    fn decode_runtime(&self, stored: &'a StoredRuntime) -> Result<Option<Runtime>, Halt> {
         let read = self.answers.runtime().map(|read| read.map(|read| &read.manifest));
-        StoredRuntime::decode(self.text(&stored.manifest, Action::ReadRuntime, read)?).map_err(Halt::invalid)
+        match manifest::decode(self.text(&stored.manifest, Action::ReadRuntime, read)?) {
+            Err(Unreadable::TooLarge(_)) if self.facts.jobset.is_some() => Ok(None),
+            decoded => decoded.map(Some).map_err(|error| Halt::invalid(StoredRuntime::explain(&error))),
+        }
     }
 
     /// `read` is what `action` has found, if it was carried out.
@@ -89,7 +92,7 @@ impl<'a> Planner<'a> {
     }
 
     pub(super) fn make_room_for(&self, bulk: &Bulk) -> Result<(), Halt> {
-        if bulk.is_large() && !self.facts.has_room { Err(Halt::Large) } else { Ok(()) }
+        if bulk.is_large() && !self.facts.has_room { Err(Halt::NeedsRoom) } else { Ok(()) }
     }
 }
 

@@ -10,7 +10,7 @@ use crate::{
     health::JobSetSummary,
     life::{
         Action, Propagation,
-        memory::{KnownPatches, Sweeps},
+        memory::{KnownPatches, Patches, Sweeps},
     },
     manifest::{self, Unreadable},
     render::{
@@ -53,11 +53,14 @@ impl Planner<'_> {
             Some(known) => known,
             None => {
                 let fingerprint = self.decode_running_job()?.as_ref().map(placement::fingerprint);
-                KnownPatches { generation, fingerprint }.into()
+                KnownPatches { generation, patches: fingerprint.map_or(Patches::Unknown, Patches::Fingerprint) }.into()
             }
         };
         self.memory.patches = self.job.spec.is_large().then(|| known.clone());
-        Ok(known.fingerprint.as_ref().is_none_or(|fingerprint| *fingerprint == jobset.patches))
+        Ok(match &known.patches {
+            Patches::Fingerprint(fingerprint) => *fingerprint == jobset.patches,
+            Patches::Unknown => true,
+        })
     }
 
     fn resume(&mut self, jobset: &JobSetSummary) -> Result<(), Halt> {

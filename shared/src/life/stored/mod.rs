@@ -39,7 +39,8 @@ impl Shed for Job {
 
 impl Shed for StoredRuntime {
     fn bulk(&mut self) -> Option<&mut Bulk> {
-        Some(&mut self.manifest)
+        // Only administrators make the others, and every namespace's jobs need them.
+        self.is_namespaced.then_some(&mut self.manifest)
     }
 }
 

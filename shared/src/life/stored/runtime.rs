@@ -4,8 +4,7 @@ use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, json, value::RawValue};
 
 use crate::{
-    api::Runtime,
-    manifest::{self, Bulk, Parts, Unreadable},
+    manifest::{Bulk, Parts, Unreadable},
     names::RUNTIME_FINALIZER,
     object::parts,
 };
@@ -17,6 +16,7 @@ pub struct StoredRuntime {
     pub uid: String,
     pub generation: i64,
     pub manifest: Bulk,
+    pub(super) is_namespaced: bool,
     version: String,
     deleting: bool,
     has_finalizers: bool,
@@ -25,12 +25,12 @@ pub struct StoredRuntime {
 }
 
 impl StoredRuntime {
-    /// `manifest` is the text of [`Self::manifest`].
-    pub fn decode(manifest: &str) -> Result<Runtime, String> {
-        manifest::decode(manifest).map_err(|error| match error {
+    /// Why its manifest can't be decoded, for the owner of a job.
+    pub fn explain(error: &Unreadable) -> String {
+        match error {
             Unreadable::TooLarge(_) => format!("the runtime: {error}"),
             Unreadable::Malformed(_) => format!("spec.runtimeRef: the runtime can't be read: {error}"),
-        })
+        }
     }
 
     /// The JSON patch that adds or removes our finalizer, if it isn't as wanted.
@@ -53,8 +53,8 @@ impl StoredRuntime {
 parts! {
     Stored { metadata: Metadata }
     Metadata {
-        uid: String, generation: i64, resource_version: String, deletion_timestamp: Option<IgnoredAny>,
-        finalizers: Vec<String>
+        namespace: String, uid: String, generation: i64, resource_version: String,
+        deletion_timestamp: Option<IgnoredAny>, finalizers: Vec<String>
     }
 }
 
@@ -67,6 +67,7 @@ impl TryFrom<Box<RawValue>> for StoredRuntime {
             manifest: Bulk::new(Parts::of(object.get())?.to_json()),
             uid: metadata.uid,
             generation: metadata.generation,
+            is_namespaced: !metadata.namespace.is_empty(),
             version: metadata.resource_version,
             deleting: metadata.deletion_timestamp.is_some(),
             has_finalizers: !metadata.finalizers.is_empty(),

@@ -55,6 +55,28 @@ fn a_large_job_on_a_large_runtime_is_read_when_needed_and_costs_nothing_while_it
 }
 
 #[test]
+fn a_large_job_is_suspended_and_ended_while_others_take_all_the_room() {
+    let mut world = running(long_args(LARGE_BYTES));
+    world.faults.has_no_room = true;
+    world.kill_the_leader(1);
+    suspend(&mut world, true);
+    world.pass_until(0, Phase::Suspended, 10);
+    world.jobs[0].finish(world.second, "Completed");
+    world.pass_until(0, Phase::Complete, 5);
+}
+
+#[test]
+fn a_running_job_without_a_snapshot_does_not_mind_that_its_runtime_has_outgrown_the_limit() {
+    let mut world = running(json!({}));
+    let objects = &mut world.jobs[0].objects;
+    objects.set_runtime(&["node".into()], &json!({"volumes": vec![json!({"name": "a"}); MOST_MAPPINGS]}));
+    objects.config_maps.remove("job-0-runtime-snapshot");
+    world.kill_the_leader(1);
+    world.pass(10);
+    assert_eq!(world.status(0).reason.as_deref(), Some("Training"));
+}
+
+#[test]
 fn a_running_job_that_is_past_a_limit_is_still_suspended_resumed_and_ended() {
     let too_long = (long_args(2 << 20), json!({"pool": "b"}));
     let volumes: Vec<_> = (0..MOST_MAPPINGS).map(|number| json!({"name": number.to_string()})).collect();

@@ -51,8 +51,9 @@ impl Objects {
         let template = json!({"metadata": {"labels": {label::ANCESTOR: "trainer"}}, "spec": {"template": pod}});
         let steps: Vec<_> = steps.iter().map(|name| json!({"name": name, "template": template})).collect();
         let spec = json!({"mlPolicy": {"numNodes": 1}, "template": {"spec": {"replicatedJobs": steps}}});
-        self.runtime
-            .set(Some(json!({"kind": "ClusterTrainingRuntime", "metadata": {"name": "runtime"}, "spec": spec})));
+        self.runtime.set(Some(
+            json!({"kind": "TrainingRuntime", "metadata": {"namespace": "team", "name": "runtime"}, "spec": spec}),
+        ));
         self.runtime.catch_up();
     }
 

@@ -102,7 +102,10 @@ impl World {
             if self.leader.began > self.second {
                 return;
             }
-            if plan.then == Then::AwaitRoom {
+            if plan.then == Then::NeedsRoom && self.faults.has_no_room {
+                return self.leader.due.extend([(job, self.second + 1)]);
+            }
+            if plan.then == Then::NeedsRoom {
                 assert!(!std::mem::replace(&mut self.leader.has_room, true), "it has room, and waits for it");
                 self.take_turn(job);
                 self.leader.has_room = false;

@@ -53,6 +53,8 @@ pub struct Faults {
     pub timeouts: f64,
     /// The leader dies after this many actions in all.
     pub crash_after: Option<usize>,
+    /// Other jobs take every turn with room for large text.
+    pub has_no_room: bool,
     /// No report reaches a gateway, and nothing shows it.
     pub network_is_down: bool,
 }

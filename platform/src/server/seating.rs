@@ -14,9 +14,9 @@ use prometheus::{IntCounterVec, opts};
 use tokio::time::Instant;
 
 use super::{Budget, connection::Connection};
-use crate::fair::Tenant;
+use crate::fair::{Tally, Tenant};
 
-/// Strangers may keep one place in this many. With none, newcomers would close each other before they prove anything.
+/// Strangers may keep one place or byte in this many. With none, newcomers would close each other before they prove anything.
 const STRANGERS_SHARE: usize = 4;
 /// A client needs about this long to connect and send a request.
 const TIME_TO_PROVE: Duration = Duration::from_secs(2);
@@ -37,7 +37,7 @@ enum Reason {
 /// By their numbers, so the oldest first.
 type Group = BTreeMap<u64, Arc<Connection>>;
 
-pub struct Room {
+pub struct Seating {
     budget: Budget,
     state: Mutex<State>,
 }
@@ -53,11 +53,11 @@ struct State {
     has_turned_away: bool,
 }
 
-impl Room {
+impl Seating {
     pub fn new(budget: Budget) -> Self {
-        let room = Self { budget, state: Mutex::default() };
-        [Reason::Connections, Reason::Bytes, Reason::Overdue].into_iter().for_each(|reason| room.count(reason, 0));
-        room
+        let seating = Self { budget, state: Mutex::default() };
+        [Reason::Connections, Reason::Bytes, Reason::Overdue].into_iter().for_each(|reason| seating.count(reason, 0));
+        seating
     }
 
     pub fn enter(&self, connection: &Arc<Connection>) {
@@ -65,7 +65,6 @@ impl Room {
         if state.count >= self.budget.connections
             && let Some(victim) = state.first_to_go_for_a_place()
         {
-            state.has_turned_away |= victim.tenant().is_none() && victim.opened.elapsed() < TIME_TO_PROVE;
             self.close(state, &victim, Reason::Connections);
         }
         state.strangers.insert(connection.number, connection.clone());
@@ -113,6 +112,9 @@ impl Room {
     }
 
     fn close(&self, state: &mut State, connection: &Connection, reason: Reason) {
+        state.has_turned_away |= connection.tenant().is_none()
+            && connection.opened.elapsed() < TIME_TO_PROVE
+            && !matches!(reason, Reason::Overdue);
         connection.close();
         state.remove(connection);
         self.count(reason, 1);
@@ -135,11 +137,20 @@ impl State {
         largest.values().find(|connection| connection.is_idle()).or(largest.values().next()).cloned()
     }
 
-    /// Only among the largest holders, so that a crowd of large requests closes no small one.
+    /// The oldest stranger, unless strangers hold little. Then one of the largest of the tenant that holds the most,
+    /// so that its large requests close none of its small ones.
     fn first_to_go_for_bytes(&self) -> Option<Arc<Connection>> {
-        let most = self.holders.values().map(|(_, bytes)| *bytes).max()?;
-        let large = self.holders.values().filter(|(_, bytes)| *bytes >= most / 2).map(|(connection, _)| connection);
-        large.min_by_key(|connection| (connection.tenant().is_some(), !connection.is_idle())).cloned()
+        let mut held = Tally::default();
+        let held_by = |tenant| self.holders.values().filter(move |(connection, _)| connection.tenant() == tenant);
+        if held_by(None).map(|(_, bytes)| bytes).sum::<usize>() * STRANGERS_SHARE >= self.bytes {
+            return held_by(None).next().map(|(connection, _)| connection.clone());
+        }
+        for (connection, bytes) in self.holders.values() {
+            connection.tenant().into_iter().for_each(|tenant| held.add(tenant, *bytes));
+        }
+        let most = held_by(held.largest()).map(|(_, bytes)| *bytes).max()?;
+        let large = held_by(held.largest()).filter(|(_, bytes)| *bytes >= most / 2).map(|(connection, _)| connection);
+        large.min_by_key(|connection| !connection.is_idle()).cloned()
     }
 
     fn remove(&mut self, connection: &Connection) {
