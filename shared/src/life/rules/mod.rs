@@ -8,6 +8,7 @@ mod create;
 mod ending;
 mod logs;
 mod objects;
+mod place;
 mod publish;
 mod restart;
 mod source;

@@ -60,7 +60,7 @@ impl<'a> Planner<'a> {
         self.facts.runtime.as_deref().map_or(Ok(None), |stored| self.decode_runtime(stored))
     }
 
-    fn spec(&self) -> Result<&'a str, Halt> {
+    pub(super) fn spec(&self) -> Result<&'a str, Halt> {
         let is_same = |read: &&Job| (&read.uid, read.generation) == (&self.job.uid, self.job.generation);
         let read = self.answers.job().map(|read| read.filter(is_same).map(|read| &read.spec));
         self.text(&self.job.spec, Action::ReadJob, read)

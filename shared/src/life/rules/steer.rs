@@ -2,21 +2,15 @@
 
 use std::time::Duration;
 
-use serde_json::json;
-
-use super::{Halt, Planner, companions::Provide, do_first, restart::child};
+use super::{Halt, Planner, do_first, restart::child};
 use crate::{
-    api::{JobSet, TrainJob},
+    api::JobSet,
     health::JobSetSummary,
     life::{
         Action, Propagation,
         memory::{KnownPatches, Patches, Sweeps},
     },
-    manifest::{self, Unreadable},
-    render::{
-        self, Companion, CompanionKind, Rendering, Settings,
-        placement::{self, Placements},
-    },
+    render::placement::{self, Placements},
 };
 
 /// JobSet may make a deleted Job again from the old template in its cache, so there is a second look. There is no
@@ -46,7 +40,7 @@ impl Planner<'_> {
         Ok(jobset.patches.is_some() && !jobset.has_active_pods() && !self.has_patches(jobset)?)
     }
 
-    /// A job that is too large to decode counts as having them.
+    /// A job that is too large to decode counts as having them, and is placed when it resumes.
     fn has_patches(&mut self, jobset: &JobSetSummary) -> Result<bool, Halt> {
         let generation = self.job.generation;
         let known = match self.memory.patches.clone().filter(|known| known.generation == generation) {
@@ -71,78 +65,6 @@ impl Planner<'_> {
             self.sweep(jobset, &placed)?;
         }
         Err(set_suspend(jobset, false))
-    }
-
-    /// Goes on once the suspended JobSet has the job's patches, and returns it. If either is too large to decode, it
-    /// stays as it is.
-    fn place(&mut self, jobset: &JobSetSummary) -> Result<Option<JobSet>, Halt> {
-        let Some(job) = self.decode_running_job()? else { return Ok(None) };
-        let Some(live) = self.whole(jobset)? else { return Ok(None) };
-        let in_sync = placement::in_sync(&job, jobset.patches.as_deref());
-        // Without patches there is no fingerprint to go by, so the JobSet is compared once in each turn.
-        if in_sync && (jobset.patches.is_some() || self.answers.did(|action| matches!(action, Action::Place(_)))) {
-            return Ok(Some(live));
-        }
-        let wanted = match self.render_for_placement(&job)? {
-            Some(rendering) if placement::needs_new_jobset(&job, &live, &rendering.jobset) => {
-                return Err(replace(jobset, &rendering));
-            }
-            Some(rendering) if in_sync => rendering.jobset,
-            Some(rendering) => {
-                self.move_queue(rendering.companions)?;
-                rendering.jobset
-            }
-            None => placement::patched(&job, &live),
-        };
-        let mut operations = placement::changes(&live, &wanted);
-        if operations.is_empty() {
-            return Ok(Some(live));
-        }
-        let version = &live.metadata.resource_version;
-        operations.push(json!({ "op": "add", "path": "/metadata/resourceVersion", "value": version }));
-        Err(Halt::first(Action::Place(operations)))
-    }
-
-    /// `None` if the snapshot is gone or broken, or the job is past a limit. It resumes even so, as far as its JobSet
-    /// can tell how.
-    fn render_for_placement(&mut self, job: &TrainJob) -> Result<Option<Rendering>, Halt> {
-        match self.runtime() {
-            Ok(runtime) => {
-                let rendering = runtime.map(|runtime| render::render(job, &runtime, &Settings::default()));
-                Ok(rendering.filter(|rendering| !rendering.is_too_large))
-            }
-            Err(Halt::Blocked(_)) => Ok(None),
-            Err(halt) => Err(halt),
-        }
-    }
-
-    /// A patch may name another of Volcano's queues.
-    fn move_queue(&self, companions: Vec<Companion>) -> Result<(), Halt> {
-        for mut group in companions.into_iter().filter(|companion| companion.kind == CompanionKind::VolcanoGroup) {
-            // An update removes no field, so a queue that is no longer named needs Volcano's default.
-            if group.content["spec"]["queue"].is_null() {
-                group.content["spec"]["queue"] = json!("default");
-            }
-            do_first(self.provide(&group, Provide::Current)?)?;
-        }
-        Ok(())
-    }
-
-    /// `None` if it is too large to decode.
-    fn whole(&self, jobset: &JobSetSummary) -> Result<Option<JobSet>, Halt> {
-        let live = self.answers.jobset().ok_or(Halt::first(Action::ReadJobSet))?.ok_or(Halt::Behind)?;
-        if live.summary.uid != jobset.uid || !live.summary.suspended {
-            return Err(Halt::Behind);
-        }
-        self.make_room_for(&live.json)?;
-        match manifest::decode(live.json.text().unwrap_or_default()) {
-            Ok(live) => Ok(Some(live)),
-            Err(Unreadable::TooLarge(_)) => Ok(None),
-            // Only the field: the value may be a credential.
-            Err(Unreadable::Malformed(error)) => {
-                Err(Halt::invalid(format!("the JobSet's {} can't be read", error.field)))
-            }
-        }
     }
 
     /// On a resume, JobSet only adds placement to the Jobs that it has. So those that have some that is no longer
@@ -170,14 +92,4 @@ impl Planner<'_> {
 
 fn set_suspend(jobset: &JobSetSummary, suspend: bool) -> Halt {
     Halt::first(Action::SetSuspend { uid: jobset.uid.clone(), suspend })
-}
-
-/// For a patch that JobSet won't take. The old JobSet stays unless a new one can be made.
-fn replace(jobset: &JobSetSummary, rendering: &Rendering) -> Halt {
-    match rendering.findings.refusal() {
-        Some(refusal) => Halt::invalid(refusal),
-        None => {
-            Halt::Last(vec![Action::DeleteJobSet { uid: jobset.uid.clone(), propagation: Propagation::Background }])
-        }
-    }
 }

@@ -56,13 +56,16 @@ fn a_large_job_on_a_large_runtime_is_read_when_needed_and_costs_nothing_while_it
 
 #[test]
 fn a_large_job_is_suspended_and_ended_while_others_take_all_the_room() {
-    let mut world = running(long_args(LARGE_BYTES));
-    world.faults.has_no_room = true;
-    world.kill_the_leader(1);
-    suspend(&mut world, true);
-    world.pass_until(0, Phase::Suspended, 10);
-    world.jobs[0].finish(world.second, "Completed");
-    world.pass_until(0, Phase::Complete, 5);
+    for end in [Phase::Suspended, Phase::Complete] {
+        let mut world = running(long_args(LARGE_BYTES));
+        world.faults.has_no_room = true;
+        world.kill_the_leader(1);
+        match end {
+            Phase::Suspended => suspend(&mut world, true),
+            _ => world.jobs[0].finish(world.second, "Completed"),
+        }
+        world.pass_until(0, end, 10);
+    }
 }
 
 #[test]
@@ -77,19 +80,20 @@ fn a_running_job_without_a_snapshot_does_not_mind_that_its_runtime_has_outgrown_
 }
 
 #[test]
-fn a_running_job_that_is_past_a_limit_is_still_suspended_resumed_and_ended() {
-    let too_long = (long_args(2 << 20), json!({"pool": "b"}));
-    let volumes: Vec<_> = (0..MOST_MAPPINGS).map(|number| json!({"name": number.to_string()})).collect();
-    let undecodable = (json!({"spec": {"trainer": {"env": volumes}}}), Value::Null);
-    for (as_stored, placed) in [too_long, undecodable] {
-        let mut world = running(json!({}));
-        world.jobs[0].objects.job.merge(&as_stored);
+fn a_running_job_that_is_past_a_limit_is_still_suspended_moved_resumed_and_ended() {
+    let variables = vec![json!({"name": "A"}); MOST_MAPPINGS];
+    let undecodable = json!({"spec": {"trainer": {"env": variables}}});
+    let undecodable_jobset = json!({"spec": {"failurePolicy": {"rules": variables}}});
+    for (job, jobset) in [(long_args(2 << 20), json!({})), (undecodable, undecodable_jobset)] {
+        let mut world = running(patches(json!({"nodeSelector": {"spot": "a"}})));
+        world.jobs[0].objects.job.merge(&job);
+        world.jobs[0].objects.jobset.merge(&jobset);
         world.kill_the_leader(1);
         world.pass(10);
         assert_eq!((world.status(0).reason.as_deref(), &*names(&world.requests)), (Some("Training"), "ReadJob"));
 
         relocate(&mut world, &patches(json!({"nodeSelector": {"pool": "b"}})));
-        assert_eq!(*selector(&world), placed);
+        assert_eq!(*selector(&world), json!({"pool": "b"}));
         world.jobs[0].finish(world.second, "Completed");
         world.pass_until(0, Phase::Complete, 5);
     }

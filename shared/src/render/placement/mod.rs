@@ -5,6 +5,7 @@
 
 mod children;
 mod fingerprint;
+mod pruned;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -12,6 +13,7 @@ pub use children::{ChildJob, Placements};
 use fingerprint::Halves;
 pub(crate) use fingerprint::fingerprint;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+pub(crate) use pruned::pruned;
 use serde_json::{Value, json};
 
 use super::companion::{COSCHEDULING_GROUP_LABEL, VOLCANO_GROUP_ANNOTATION};
