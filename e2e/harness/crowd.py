@@ -56,6 +56,7 @@ def crowd(
 def _open(port: int, context: ssl.SSLContext | None, used: bool) -> socket.socket | None:
     with contextlib.suppress(TimeoutError, *_CLOSED), contextlib.ExitStack() as on_failure:
         stream = on_failure.enter_context(socket.create_connection(("127.0.0.1", port), STEP_SECONDS))
+        stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if context:
             stream = on_failure.enter_context(context.wrap_socket(stream, server_hostname="localhost"))
         if used:

@@ -26,6 +26,7 @@ class Relay:
         self.url = f"https://127.0.0.1:{self.port}"
         self._target = target
         self._cut, self._closed = threading.Event(), threading.Event()
+        self._silences = 0
 
     def __enter__(self) -> Self:
         self._listener = _Listener(("127.0.0.1", self.port), self._relay)
@@ -41,7 +42,12 @@ class Relay:
         """From now on every byte is lost, and neither side is told."""
         self._cut.set()
 
+    def silence(self) -> None:
+        """The connections that are open now pass nothing more, not even their end. New ones work."""
+        self._silences += 1
+
     def _relay(self, client: socket.socket) -> None:
+        silences = self._silences
         if (port := self._target()) is None:
             return
         with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port), 30) as server:
@@ -52,6 +58,9 @@ class Relay:
                 poll.register(end, select.POLLIN)
             while not self._closed.is_set():
                 for descriptor, _ in poll.poll(200):
+                    if self._silences != silences:
+                        self._closed.wait()
+                        return
                     source, sink = peers[descriptor]
                     if not (data := source.recv(65536)):
                         return

@@ -7,7 +7,10 @@ from harness.control_plane import ControlPlane
 from harness.servers import Controller, Gateway
 from harness.webhooks import trainer_webhooks
 
-SLOWEST = ["test_stalls", "test_silence", "test_gateway_delivery", "test_chaos", "test_lifecycle", "test_failover"]
+SLOWEST = [
+    *("test_stalls", "test_silence", "test_gateway_delivery", "test_chaos", "test_lifecycle", "test_failover"),
+    *("test_memory", "test_limits_stored", "test_limits", "test_dead_watches", "test_fairness", "test_crowds"),
+]
 
 
 def pytest_collection_modifyitems(items):
