@@ -2,13 +2,13 @@
 
 mod access;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use actix_web::{HttpRequest, HttpResponse, web};
 use anyhow::Context;
 use prometheus::{IntGauge, PullingGauge, TextEncoder, opts};
 use rustls::ServerConfig;
-use tokio::sync::Mutex;
+use tokio::{sync::Mutex, time::sleep};
 use trainyard_shared::config::{BindAddress, Metrics};
 
 use self::access::Access;
@@ -53,9 +53,10 @@ async fn scrape(request: HttpRequest, access: web::Data<Option<Access>>) -> Http
         }
         prove(&request, "scrapers");
     }
-    // A page can be megabytes. Between two, the listener gets to close those who hold earlier ones unread.
+    // A page can be megabytes. Between two, the listener gets to close those who hold earlier ones unread. A mere
+    // yield won't do, because actix polls a handler again before it gives up the thread.
     let _turn = TURN.lock().await;
-    tokio::task::yield_now().await;
+    sleep(Duration::from_millis(1)).await;
     match TextEncoder::new().encode_to_string(&prometheus::gather()) {
         Ok(text) => HttpResponse::Ok().content_type("text/plain; version=0.0.4; charset=utf-8").body(text),
         Err(error) => HttpResponse::InternalServerError().body(error.to_string()),

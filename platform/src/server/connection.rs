@@ -83,6 +83,10 @@ impl Connection {
         usage.open_requests == 0 && usage.unanswered == 0
     }
 
+    pub fn is_holder(&self) -> bool {
+        self.usage.lock().held() > 0
+    }
+
     pub fn is_overdue(&self, now: Instant) -> bool {
         let usage = self.usage.lock();
         usage.open_requests == 0 && now >= usage.deadline + GRACE

@@ -51,6 +51,11 @@ impl Drop for Ticket {
 }
 
 impl Seat {
+    /// A usual request never has to wait, because it fits in the buffers that any connection has.
+    pub fn may_read(&self) -> bool {
+        !(self.seating.is_behind() && self.connection.is_holder())
+    }
+
     pub fn received(&self, bytes: usize) {
         self.charge(self.connection.received(bytes));
     }

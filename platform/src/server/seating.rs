@@ -5,7 +5,10 @@
 
 use std::{
     collections::{BTreeMap, HashMap},
-    sync::{Arc, LazyLock},
+    sync::{
+        Arc, LazyLock,
+        atomic::{AtomicBool, Ordering},
+    },
     time::Duration,
 };
 
@@ -40,6 +43,8 @@ type Group = BTreeMap<u64, Arc<Connection>>;
 pub struct Seating {
     budget: Budget,
     state: Mutex<State>,
+    /// Outside the lock, because every read asks for it.
+    is_behind: AtomicBool,
 }
 
 #[derive(Default)]
@@ -50,12 +55,15 @@ struct State {
     /// The connections that hold more than any connection does, and how much.
     holders: BTreeMap<u64, (Arc<Connection>, usize)>,
     bytes: usize,
+    /// What closed connections still hold, until their threads get round to dropping them.
+    closing: HashMap<u64, usize>,
+    closing_bytes: usize,
     has_turned_away: bool,
 }
 
 impl Seating {
     pub fn new(budget: Budget) -> Self {
-        let seating = Self { budget, state: Mutex::default() };
+        let seating = Self { budget, state: Mutex::default(), is_behind: false.into() };
         [Reason::Connections, Reason::Bytes, Reason::Overdue].into_iter().for_each(|reason| seating.count(reason, 0));
         seating
     }
@@ -72,7 +80,16 @@ impl Seating {
     }
 
     pub fn leave(&self, connection: &Connection) {
-        self.state.lock().remove(connection);
+        let state = &mut *self.state.lock();
+        state.remove(connection);
+        state.closing_bytes -= state.closing.remove(&connection.number).unwrap_or(0);
+        self.note_backlog(state);
+    }
+
+    /// Whether closed connections hold so much that others must take no more for now. A thread with thousands of
+    /// readable sockets would otherwise read them all before it dropped the first.
+    pub fn is_behind(&self) -> bool {
+        self.is_behind.load(Ordering::Relaxed)
     }
 
     pub fn prove(&self, connection: &Arc<Connection>, tenant: Tenant) {
@@ -115,9 +132,18 @@ impl Seating {
         state.has_turned_away |= connection.tenant().is_none()
             && connection.opened.elapsed() < TIME_TO_PROVE
             && !matches!(reason, Reason::Overdue);
+        if let Some(&(_, bytes)) = state.holders.get(&connection.number) {
+            state.closing.insert(connection.number, bytes);
+            state.closing_bytes += bytes;
+            self.note_backlog(state);
+        }
         connection.close();
         state.remove(connection);
         self.count(reason, 1);
+    }
+
+    fn note_backlog(&self, state: &State) {
+        self.is_behind.store(state.closing_bytes > self.budget.bytes / 4, Ordering::Relaxed);
     }
 
     fn count(&self, reason: Reason, closed: u64) {

@@ -83,6 +83,18 @@ async fn the_tenant_that_holds_the_most_bytes_loses_a_large_holder() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn large_requests_wait_until_closed_connections_are_dropped() {
+    let seating = seating(10, 100 * KIB);
+    let [closed, large, usual] = [(); 3].map(|()| enter(&seating, ""));
+    for (ticket, kib) in [(&closed, 60), (&large, 60), (&usual, 4)] {
+        ticket.0.received(kib * KIB);
+    }
+    assert_eq!([&large, &usual].map(|ticket| ticket.0.may_read()), [false, true]);
+    drop(closed);
+    assert!(large.0.may_read());
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_buffer_that_has_grown_counts_after_its_request() {
     let seating = seating(10, 250 * KIB);
     let tickets = [(); 3].map(|()| enter(&seating, ""));
