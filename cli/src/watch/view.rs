@@ -11,14 +11,14 @@ use crate::{
 
 pub enum View {
     Live { history: History, drawn: Option<(Size, Vec<String>)> },
-    Lines { json: bool, last: Option<Box<Job>>, in_trouble: bool },
+    Lines { json: bool, last: Option<Box<Job>>, has_warned: bool },
 }
 
 impl View {
     pub fn new(json: bool, metrics: Vec<String>) -> Self {
         match screen::terminal() {
             Some(_) if !json => Self::Live { history: History::of(metrics), drawn: None },
-            _ => Self::Lines { json, last: None, in_trouble: false },
+            _ => Self::Lines { json, last: None, has_warned: false },
         }
     }
 
@@ -33,13 +33,15 @@ impl View {
                 }
                 *drawn = Some(next);
             }
-            Self::Lines { json, last, in_trouble } => {
-                if let Some(problem) = trouble.filter(|_| !*in_trouble) {
+            Self::Lines { json, last, has_warned } => {
+                // An API server that is starting may answer a list and then refuse the watch, which is one outage.
+                if let Some(problem) = trouble.filter(|_| !*has_warned) {
                     output::note(format_args!("warning: {problem}; retrying"));
+                    *has_warned = true;
                 }
-                *in_trouble = trouble.is_some();
                 let previous = last.replace(Box::new(job.clone()));
                 if previous.as_deref().is_none_or(|previous| record(previous) != record(job)) {
+                    *has_warned = false;
                     let is_news = previous.is_none_or(|previous| previous.message != job.message);
                     if *json { output::json_line(&record(job))? } else { output::print(line(job, is_news))? }
                 }

@@ -31,6 +31,11 @@ pub enum Freshness {
     NotServed,
 }
 
+#[derive(Deserialize)]
+struct Object {
+    metadata: Identity,
+}
+
 pub struct Mirror<T> {
     store: Arc<Store<T>>,
     resource: ApiResource,
@@ -102,7 +107,11 @@ impl<T: Cached> Mirror<T> {
     /// The same, decoded, and with what the cache sheds.
     pub async fn fetch(&self, client: &Client, key: &Key) -> Result<Option<Arc<T>>, Error> {
         let Some(json) = self.read(client, key).await? else { return Ok(None) };
-        self.absorb(&json)?;
+        // It is usually what the cache has, and decoding it again would only cost time.
+        let Object { metadata } = self.decode(&json)?;
+        if self.store.is_news(&metadata) {
+            self.store.answered(&metadata, self.decode(&json)?);
+        }
         self.decode(&json).map(|whole| Some(Arc::new(whole)))
     }
 
@@ -144,10 +153,6 @@ impl<T: Cached> Mirror<T> {
 
     /// Stores the answer to a request, unless the cache has something newer.
     pub fn absorb(&self, json: &str) -> Result<Arc<T>, Error> {
-        #[derive(Deserialize)]
-        struct Object {
-            metadata: Identity,
-        }
         let Object { metadata } = self.decode(json)?;
         Ok(self.store.answered(&metadata, self.decode(json)?))
     }

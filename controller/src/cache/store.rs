@@ -59,6 +59,10 @@ struct Entry<T> {
 }
 
 impl<T> State<T> {
+    fn is_news(&self, key: &Key, version: u64) -> bool {
+        version > self.newest_delivered && self.entries.get(key).is_none_or(|entry| entry.version < version)
+    }
+
     fn with_prefix(&self, prefix: &Key) -> impl Iterator<Item = (&Key, &Entry<T>)> {
         let matches = |key: &Key| key.namespace == prefix.namespace && key.name.starts_with(&*prefix.name);
         self.entries.range(prefix..).take_while(move |(key, _)| matches(key))
@@ -132,12 +136,15 @@ impl<T: Cached> Store<T> {
         }
     }
 
+    pub fn is_news(&self, identity: &Identity) -> bool {
+        self.state.read().is_news(&Key::new(&identity.namespace, &identity.name), version(identity))
+    }
+
     /// Takes the answer to a request, unless the watch is past it, and so knows it or what came after it.
     pub fn answered(&self, identity: &Identity, object: T) -> Arc<T> {
         let (key, version) = (Key::new(&identity.namespace, &identity.name), version(identity));
         let mut state = self.state.write();
-        let is_news =
-            version > state.newest_delivered && state.entries.get(&key).is_none_or(|entry| entry.version < version);
+        let is_news = state.is_news(&key, version);
         if is_news && object.is_kept() { self.insert(&mut state, key, identity, object) } else { Arc::new(object) }
     }
 

@@ -92,7 +92,8 @@ impl Queue {
         while let Some(turn) = self.next().await {
             while turns.try_join_next().is_some() {}
             self.metrics.queue_time.observe(turn.waited.as_secs_f64());
-            turns.spawn(self.clone().serve(turn, reconciler.clone(), leadership.clone()));
+            // Boxed, because tokio aligns a task, and glibc is bad at reusing large aligned blocks.
+            turns.spawn(Box::pin(self.clone().serve(turn, reconciler.clone(), leadership.clone())));
         }
         while turns.join_next().await.is_some() {}
     }
