@@ -88,8 +88,8 @@ def test_an_empty_file_is_named_and_never_called_admitted(tmp_path):
     [
         ({key: value for key, value in JOB.items() if key != "metadata"}, "metadata.name: required"),
         (JOB | {"metadata": {"labels": {"a": "b"}}}, "metadata.name: required"),
-        (build.job(podTemplateOverrides=[{}]), "after Kubeflow Trainer v2.1; write it as a patch in spec.runtimePatches"),
-        (build.job(podSpecOverrides=[{}]), "after Kubeflow Trainer v2.0; write it as a patch in spec.runtimePatches"),
+        (build.job(podTemplateOverrides=[{}]), "after Kubeflow Trainer v2.1; write it as a patch in spec.runtime"),
+        (build.job(podSpecOverrides=[{}]), "after Kubeflow Trainer v2.0; write it as a patch in spec.runtime"),
         (build.job(trainer={"numProcPerNode": "auto"}), "auto was dropped after Kubeflow Trainer v2.1"),
         (build.runtime("old", policy={"torch": {"numProcPerNode": "auto"}}), "set spec.trainer.numProcPerNode"),
         (build.job(trainer={"args": ["x" * 900_000] * 2}), "but the limit is 1572864 (1.5 MiB)"),
