@@ -105,7 +105,7 @@ def test_a_leader_that_cannot_reach_the_api_server_exits(plane, election):
         assert leader.process.wait() != 0
     finally:
         plane.api_server.send(signal.SIGCONT)
-    assert "lost the Lease" in leader.process.log()
+    assert "error: lost the leader Lease" in leader.process.log()
 
 
 def test_a_deleted_lease_is_made_again_by_its_leader(plane, election):
