@@ -100,7 +100,7 @@ class Fleet:
         found = [
             f"{process.log_file.name}: exit code {process.wait()}: {process.log()[-300:]}"
             for process in self._ended
-            if process.wait() != -signal.SIGKILL and "lost the Lease" not in process.log()
+            if process.wait() != -signal.SIGKILL and "lost the leader Lease" not in process.log()
         ]
         processes = self._ended + [server.process for server in self.controllers + self.gateways]
         return found + [f"{process.log_file.name}: a panic" for process in processes if "panicked" in process.log()]
