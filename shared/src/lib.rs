@@ -11,6 +11,7 @@ pub mod evidence;
 mod explained;
 pub mod findings;
 pub mod health;
+pub mod history;
 pub mod json;
 pub mod life;
 pub mod limits;

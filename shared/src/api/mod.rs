@@ -3,6 +3,7 @@
 //! Doc comments on these types are published: they are the descriptions in the CRDs and in `docs/api.md`.
 
 mod evidence;
+mod history;
 mod job;
 mod jobset;
 mod markers;
@@ -13,6 +14,7 @@ mod runtime;
 mod status;
 
 pub use evidence::*;
+pub use history::*;
 pub use job::*;
 pub use jobset::*;
 pub use patch::*;

@@ -17,7 +17,7 @@ const SECTIONS: [(&str, &str); 12] = [
     ("controller", "The controller."),
     ("certManagement", "The controller."),
     ("jobs", "The controller."),
-    ("jobMetrics", "The controller."),
+    ("jobMetrics", "The controller. The gateway reads `maxSeriesPerJob`, for remote write."),
     ("statusServer", "The gateway. The controller reads `port`, `serviceName` and `secretName`."),
 ];
 

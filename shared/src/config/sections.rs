@@ -45,7 +45,7 @@ section!(Metrics {
 });
 
 section!(ClientConnection {
-    /// Requests per second to the API server, apart from the gateway's status writes and token reviews.
+    /// Requests per second to the API server, apart from the gateway's statuses, curves and token reviews.
     qps: f64 = 50.0,
     /// How many requests may go at once after a quiet time.
     burst: u32 = 100,
@@ -176,7 +176,7 @@ section!(JobMetrics {
 section!(StatusServer {
     /// The port to which training pods post their progress.
     port: u16 = 10443,
-    /// Status writes per second, for each gateway replica.
+    /// Writes per second, for each gateway replica. Requests for curves take up to a fifth, and statuses the rest.
     qps: f64 = 5.0,
     /// How many status writes may go at once after a quiet time.
     burst: u32 = 10,
@@ -193,6 +193,25 @@ section!(StatusServer {
     secret_name: String = "trainyard-gateway-cert".into(),
     token_review: TokenReview = TokenReview::default(),
     token_issuer: TokenIssuer = TokenIssuer::default(),
+    history: History = History::default(),
+    remote_write: RemoteWrite = RemoteWrite::default(),
+});
+
+section!(History {
+    /// Store each job's curves in a `TrainJobHistory`.
+    enable: bool = true,
+    /// The memory for points that aren't stored yet, in each gateway replica. Within it, curves get coarser.
+    #[serde(rename = "memoryMiB")]
+    memory_mib: u32 = 256,
+});
+
+section!(RemoteWrite {
+    /// Where to send jobs' progress and metrics by Prometheus remote write. Unset turns it off.
+    url: Option<String> = None,
+    /// A file with the receiver's bearer token. It is read for each request, so it may be replaced at any time.
+    bearer_token_file: Option<String> = None,
+    /// A PEM file of CAs to trust for the receiver, beside the system's.
+    ca_file: Option<String> = None,
 });
 
 section!(TokenReview {

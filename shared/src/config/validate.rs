@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Configuration, Error, JobDefault, LeaderElection, sections::DEFAULT_CONCURRENCY};
+use super::{Configuration, Error, JobDefault, LeaderElection, StatusServer, sections::DEFAULT_CONCURRENCY};
 use crate::{dns, health::Options, names::GROUP};
 
 pub fn check(config: &Configuration) -> Result<(), Error> {
@@ -10,6 +10,7 @@ pub fn check(config: &Configuration) -> Result<(), Error> {
     budgets(config)?;
     names(config)?;
     election(&config.leader_election)?;
+    curves(&config.status_server)?;
     for JobDefault { key, annotation, value } in config.jobs.defaults() {
         Options::default().set(annotation, &value).map_err(|problem| Error::key(format!("jobs.{key}"), problem))?;
     }
@@ -50,6 +51,18 @@ fn budgets(config: &Configuration) -> Result<(), Error> {
         require(burst > 0, &format!("{section}.burst"), "must be 1 or more")?;
     }
     rate("statusServer.shutdownQPS", status.shutdown_qps)
+}
+
+fn curves(settings: &StatusServer) -> Result<(), Error> {
+    let problem = "must be 1 or more; to store no curves, set statusServer.history.enable to false";
+    require(settings.history.memory_mib > 0, "statusServer.history.memoryMiB", problem)?;
+    let (remote, key) = (&settings.remote_write, "statusServer.remoteWrite.url");
+    let Some(url) = &remote.url else {
+        let has_files = remote.bearer_token_file.is_some() || remote.ca_file.is_some();
+        return require(!has_files, key, "is missing; set it, or leave out bearerTokenFile and caFile");
+    };
+    let is_http = url.starts_with("http://") || url.starts_with("https://");
+    require(is_http, key, "must begin with http:// or https://, as in http://prometheus:9090/api/v1/write")
 }
 
 fn names(config: &Configuration) -> Result<(), Error> {

@@ -8,7 +8,7 @@ pub use reference::reference;
 use serde_json::{Value, json};
 use structural::schema_of;
 
-use crate::api::{AttemptEvidence, RuntimeSpec, TrainJobSpec, TrainJobStatus};
+use crate::api::{AttemptEvidence, HistoryData, RuntimeSpec, TrainJobSpec, TrainJobStatus};
 use crate::names::{GROUP, OWN_GROUP};
 
 pub struct Crd {
@@ -35,19 +35,23 @@ pub fn all() -> [Crd; 3] {
 
 /// Those, and our own.
 pub fn shipped() -> Vec<Crd> {
-    all().into_iter().chain([evidence()]).collect()
+    all().into_iter().chain([evidence(), history()]).collect()
 }
 
 fn evidence() -> Crd {
-    let mut schema = root("What the logs of a TrainJob's failed attempts said. It has the job's name.", Value::Null);
     let attempts = json!({"type": "array", "items": schema_of::<AttemptEvidence>(), "description": "Oldest first."});
-    schema["properties"].as_object_mut().map(|fields| fields.remove("spec"));
-    schema["properties"]["attempts"] = attempts;
-    definition(OWN_GROUP, crate::evidence::KIND, "Namespaced", schema, json!({}))
+    let description = "What the logs of a TrainJob's failed attempts said. It has the job's name.";
+    definition(OWN_GROUP, crate::evidence::KIND, "Namespaced", root(description, "attempts", attempts), json!({}))
+}
+
+fn history() -> Crd {
+    let description = "The curves of a TrainJob's progress and metrics. It has the job's name.";
+    let schema = root(description, "data", schema_of::<HistoryData>());
+    definition(OWN_GROUP, crate::history::KIND, "Namespaced", schema, json!({}))
 }
 
 fn train_job() -> Crd {
-    let mut schema = root("A distributed training run.", schema_of::<TrainJobSpec>());
+    let mut schema = root("A distributed training run.", "spec", schema_of::<TrainJobSpec>());
     schema["properties"]["status"] = schema_of::<TrainJobStatus>();
     schema["x-kubernetes-validations"] = json!([
         {
@@ -76,21 +80,21 @@ fn train_job() -> Crd {
 }
 
 fn runtime(kind: &'static str, scope: &str, description: &str) -> Crd {
-    definition(GROUP, kind, scope, root(description, schema_of::<RuntimeSpec>()), json!({}))
+    definition(GROUP, kind, scope, root(description, "spec", schema_of::<RuntimeSpec>()), json!({}))
 }
 
-fn root(description: &str, spec: Value) -> Value {
+fn root(description: &str, field: &str, content: Value) -> Value {
     json!({ "type": "object", "description": description, "properties": {
         "apiVersion": { "type": "string" },
         "kind": { "type": "string" },
         "metadata": { "type": "object" },
-        "spec": spec,
+        field: content,
     } })
 }
 
 fn definition(group: &str, kind: &'static str, scope: &str, schema: Value, mut version: Value) -> Crd {
     let singular = kind.to_lowercase();
-    let plural = format!("{singular}s");
+    let plural = singular.strip_suffix('y').map_or_else(|| format!("{singular}s"), |stem| format!("{stem}ies"));
     version["name"] = json!("v1alpha1");
     version["served"] = json!(true);
     version["storage"] = json!(true);

@@ -19,13 +19,13 @@ pub fn reference() -> String {
             section(part, &crd.schema()["properties"][part], &mut page);
         }
     }
-    let evidence = super::evidence();
-    page += &format!(
-        "\n## {}\n\nGroup `{}`. [Failures](failures.md#evidence) says what it is for.\n",
-        evidence.kind,
-        crate::names::OWN_GROUP
-    );
-    section("attempts", &evidence.schema()["properties"]["attempts"], &mut page);
+    for (crd, field, link) in [
+        (super::evidence(), "attempts", "[Failures](failures.md#evidence)"),
+        (super::history(), "data", "[History](history.md)"),
+    ] {
+        page += &format!("\n## {}\n\nGroup `{}`. {link} says what it is for.\n", crd.kind, crate::names::OWN_GROUP);
+        section(field, &crd.schema()["properties"][field], &mut page);
+    }
     page
 }
 

@@ -3,6 +3,7 @@
 //!
 //! Clients never retry, and send the same odd value every time, so a refusal would end a job's progress for good.
 
+mod numbers;
 mod repair;
 #[cfg(test)]
 mod tests;
@@ -14,7 +15,10 @@ use std::{borrow::Cow, fmt::Write};
 use k8s_openapi::jiff::Timestamp;
 use serde_json::value::RawValue;
 
-pub use self::repair::{Repair, Repairs};
+pub use self::{
+    numbers::Numbers,
+    repair::{Repair, Repairs},
+};
 
 pub const MOST_METRICS: usize = 256;
 /// In characters, for a metric's name and for its value.
@@ -51,19 +55,25 @@ impl Invalid {
 impl Report {
     /// Gives `None` for a body without a `trainerStatus`.
     pub fn parse(body: &[u8], received: Timestamp) -> Result<Option<Self>, Invalid> {
+        Ok(Self::parse_with_numbers(body, received)?.map(|(report, _)| report))
+    }
+
+    /// The numbers are those of the report as it is written out, and stay whole when it sheds its metrics.
+    pub fn parse_with_numbers(body: &[u8], received: Timestamp) -> Result<Option<(Self, Numbers<'_>)>, Invalid> {
         let body = str::from_utf8(body).map_err(Invalid::payload)?;
         let body = body.strip_prefix('\u{feff}').unwrap_or(body);
         if text::is_too_deep(body) {
             return Err(Invalid::payload("it is nested too deeply"));
         }
-        let build = |status: Option<wire::Status>, repairs| {
-            status.map(|status| Self::build(&status, received, repairs, body.len())).transpose()
-        };
         match wire::read(body) {
-            Ok(status) => build(status, Repairs::default()),
+            Ok(status) => {
+                status.map(|status| Self::build(&status, received, Repairs::default(), body.len())).transpose()
+            }
             Err(error) => {
                 let quoted = text::quote_non_finite(body).ok_or_else(|| Invalid::payload(error))?;
-                build(wire::read(&quoted).map_err(Invalid::payload)?, Repair::NotFinite.into())
+                let Some(status) = wire::read(&quoted).map_err(Invalid::payload)? else { return Ok(None) };
+                let (report, numbers) = Self::build(&status, received, Repair::NotFinite.into(), body.len())?;
+                Ok(Some((report, numbers.into_owned())))
             }
         }
     }
@@ -85,7 +95,12 @@ impl Report {
         json.get(OPENING.len()..json.len().saturating_sub(CLOSING.len())).unwrap_or_default()
     }
 
-    fn build(status: &wire::Status, received: Timestamp, mut repairs: Repairs, size: usize) -> Result<Self, Invalid> {
+    fn build<'a>(
+        status: &wire::Status<'a>,
+        received: Timestamp,
+        mut repairs: Repairs,
+        size: usize,
+    ) -> Result<(Self, Numbers<'a>), Invalid> {
         let percent = whole_number("progressPercentage", status.progress_percentage, 100, &mut repairs)?;
         let eta =
             whole_number("estimatedRemainingSeconds", status.estimated_remaining_seconds, i32::MAX, &mut repairs)?;
@@ -105,9 +120,11 @@ impl Report {
         }
         let _ = write!(json, r#""lastUpdatedTime":"{time:.0}""#);
         let metrics_at = json.len();
-        push_metrics(&mut json, status.metrics.as_deref().unwrap_or_default(), &mut repairs);
+        let metrics = status.metrics.as_deref().unwrap_or_default();
+        let mut numbers = Numbers { percent, eta, metrics: Vec::with_capacity(metrics.len().min(MOST_METRICS)) };
+        push_metrics(&mut json, metrics, &mut numbers, &mut repairs);
         json.push_str(CLOSING);
-        Ok(Self { json, percent, repairs, metrics_at })
+        Ok((Self { json, percent, repairs, metrics_at }, numbers))
     }
 }
 
@@ -141,7 +158,7 @@ fn time(value: &RawValue) -> Option<Timestamp> {
     text::string(value)?.parse().ok().filter(|time| *time >= Timestamp::UNIX_EPOCH)
 }
 
-fn push_metrics(json: &mut String, metrics: &[wire::Entry], repairs: &mut Repairs) {
+fn push_metrics<'a>(json: &mut String, metrics: &[wire::Entry<'a>], numbers: &mut Numbers<'a>, repairs: &mut Repairs) {
     let mut count = 0;
     for metric in metrics {
         let pair = metric.as_ref().and_then(|metric| Some((scalar(metric.0.name?)?, scalar(metric.0.value?)?)));
@@ -154,9 +171,9 @@ fn push_metrics(json: &mut String, metrics: &[wire::Entry], repairs: &mut Repair
             break;
         }
         json.push_str(if count == 0 { r#","metrics":[{"name":"# } else { r#",{"name":"# });
-        name.push_to(json, repairs);
+        let name = name.push_to(json, repairs);
         json.push_str(r#","value":"#);
-        value.push_to(json, repairs);
+        numbers.push(name, &value.push_to(json, repairs));
         json.push('}');
         count += 1;
     }
@@ -180,15 +197,18 @@ fn scalar(value: &RawValue) -> Option<Scalar<'_>> {
     }
 }
 
-impl Scalar<'_> {
-    fn push_to(&self, json: &mut String, repairs: &mut Repairs) {
+impl<'a> Scalar<'a> {
+    /// Returns the text as it is kept.
+    fn push_to(mut self, json: &mut String, repairs: &mut Repairs) -> Cow<'a, str> {
         let kept = text::cut(&self.text, LONGEST_TEXT);
         if kept.len() < self.text.len() {
             repairs.add(Repair::LongText);
+            self.text = kept.to_owned().into();
         }
         if !self.was_string {
             repairs.add(Repair::NotText);
         }
-        text::push_quoted(json, kept);
+        text::push_quoted(json, &self.text);
+        self.text
     }
 }

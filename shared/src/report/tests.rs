@@ -172,3 +172,16 @@ proptest! {
         assert_eq!((&status(&report)["metrics"], report.repairs), (&metrics, Repairs::default()));
     }
 }
+
+#[test]
+fn its_numbers_are_the_first_numeric_value_of_each_name() {
+    let long = "n".repeat(70);
+    let metrics = format!(
+        r#"[{{"name": "stage", "value": "warm"}}, {{"name": "lo\u0073s", "value": " 1e-3 "}},
+            {{"name": "loss", "value": 7}}, {{"name": "{long}", "value": -Infinity}}, {{"name": "ok", "value": true}}]"#
+    );
+    let body = format!(r#"{{"trainerStatus": {{"estimatedRemainingSeconds": 9.5, "metrics": {metrics}}}}}"#);
+    let (_, numbers) = Report::parse_with_numbers(body.as_bytes(), Timestamp::UNIX_EPOCH).unwrap().unwrap();
+    let metrics = vec![("loss".into(), 0.001), (long[..64].into(), f64::NEG_INFINITY)];
+    assert_eq!(numbers, Numbers { percent: None, eta: Some(9), metrics });
+}
