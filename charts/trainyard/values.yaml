@@ -107,7 +107,7 @@ gateway:
     # -- Further metrics, as in a HorizontalPodAutoscaler.
     extraMetrics: []
   flowSchema:
-    # -- Put the status writes of all replicas in one low priority level of the API server.
+    # -- Put all replicas' requests for statuses and records in one low priority level of the API server.
     enabled: false
     # -- That level's share of the API server's concurrency. The built-in levels have 245 in all.
     concurrencyShares: 5

@@ -24,6 +24,14 @@ rules:
   verbs:
   - patch
 - apiGroups:
+  - trainyard.io
+  resources:
+  - trainjobhistories
+  verbs:
+  - get
+  - create
+  - update
+- apiGroups:
   - authentication.k8s.io
   resources:
   - tokenreviews

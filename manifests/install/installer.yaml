@@ -18,6 +18,7 @@ rules:
   - trainingruntimes.trainer.kubeflow.org
   - clustertrainingruntimes.trainer.kubeflow.org
   - trainjobevidences.trainyard.io
+  - trainjobhistories.trainyard.io
   verbs:
   - get
   - create

@@ -59,6 +59,14 @@ rules:
   - list
   - watch
 - apiGroups:
+  - trainyard.io
+  resources:
+  - trainjobhistories
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
   - jobset.x-k8s.io
   resources:
   - jobsets
@@ -133,6 +141,14 @@ rules:
   - trainjobs/status
   - trainingruntimes
   - clustertrainingruntimes
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - trainyard.io
+  resources:
+  - trainjobhistories
   verbs:
   - get
   - list

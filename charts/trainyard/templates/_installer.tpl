@@ -6,6 +6,7 @@
     - trainingruntimes.trainer.kubeflow.org
     - clustertrainingruntimes.trainer.kubeflow.org
     - trainjobevidences.trainyard.io
+    - trainjobhistories.trainyard.io
   verbs: [get{{ if .Values.crds.install }}, create, patch{{ end }}]
 - apiGroups: [trainer.kubeflow.org]
   resources: [clustertrainingruntimes]

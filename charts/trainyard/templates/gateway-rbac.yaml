@@ -5,6 +5,10 @@
 - apiGroups: [trainer.kubeflow.org]
   resources: [trainjobs/status]
   verbs: [patch]
+# It caches no record, and a record goes with its job.
+- apiGroups: [trainyard.io]
+  resources: [trainjobhistories]
+  verbs: [get, create, update]
 - apiGroups: [authentication.k8s.io]
   resources: [tokenreviews]
   verbs: [create]

@@ -48,7 +48,7 @@ spec:
       type: Queue
       queuing: {queues: 1, handSize: 1, queueLengthLimit: 100}
 ---
-# Only status writes: a late heartbeat, token review or watch would cost more than freshness.
+# Only statuses and records: a late heartbeat, token review or watch would cost more than freshness.
 apiVersion: flowcontrol.apiserver.k8s.io/v1
 kind: FlowSchema
 metadata:
@@ -66,5 +66,9 @@ spec:
         - apiGroups: [trainer.kubeflow.org]
           resources: [trainjobs/status]
           verbs: [patch]
+          namespaces: ["*"]
+        - apiGroups: [trainyard.io]
+          resources: [trainjobhistories]
+          verbs: [get, create, update]
           namespaces: ["*"]
 {{- end }}

@@ -2,6 +2,10 @@
 - apiGroups: [trainer.kubeflow.org]
   resources: [trainjobs, trainjobs/status, trainingruntimes, clustertrainingruntimes]
   verbs: [get, list, watch]
+# A job's curves tell no more than its statuses did.
+- apiGroups: [trainyard.io]
+  resources: [trainjobhistories]
+  verbs: [get, list, watch]
 - apiGroups: [jobset.x-k8s.io]
   resources: [jobsets]
   verbs: [get, list, watch]

@@ -91,4 +91,4 @@ def test_an_upgrade_that_turns_jobset_on_names_the_command_for_its_crd(plane, tm
     program.run("upgrade", *release, values=with_jobset)
     assert plane.system.get("Deployment", "jobset-controller")
     program.run("uninstall", "trainyard", f"--namespace={SYSTEM_NAMESPACE}")
-    assert len(plane.kube.list("CustomResourceDefinition")) == 5
+    assert len(plane.kube.list("CustomResourceDefinition")) == 6

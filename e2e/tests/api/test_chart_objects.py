@@ -145,11 +145,12 @@ def test_every_runtime_fits_the_schema(plane, team):
         account(plane, "trainyard-installer").create(yaml.safe_load(file.read_text()), dry_run=True)
 
 
-def test_the_gateway_may_write_only_statuses_and_its_leases(plane, team):
+def test_the_gateway_may_write_only_statuses_records_and_its_leases(plane, team):
     gateway = account(plane, "trainyard-gateway")
     anywhere = {
         "trainjobs": {"get", "list", "watch"},
         "trainjobs/status": {"patch"},
+        "trainjobhistories": {"get", "create", "update"},
         "tokenreviews": {"create"},
         "clustertrainingruntimes": {"get", "list", "watch"},
     }
@@ -180,10 +181,22 @@ def test_only_the_controller_writes_evidence_and_only_readers_of_logs_read_it():
     assert granted == {"trainyard-controller": True, "trainyard-view": False, "trainyard-edit": False}
 
 
-def test_the_installer_may_delete_nothing(plane, team):
+def test_only_the_gateway_writes_records_and_users_who_read_jobs_read_them():
+    granted = {
+        role["metadata"]["name"]: rule["verbs"]
+        for role in Helm().render(EVERYTHING)
+        for rule in role.get("rules", [])
+        if "trainjobhistories" in rule.get("resources", [])
+    }
+    read = ["get", "list", "watch"]
+    assert granted == {"trainyard-gateway": ["get", "create", "update"], "trainyard-view": read, "trainyard-edit": read}
+
+
+def test_the_installer_may_write_every_crd_of_ours_and_delete_nothing(plane, team):
     allowed = rights(account(plane, "trainyard-installer"), team.namespace)
     assert "customresourcedefinitions" not in allowed
-    assert "patch" in allowed["customresourcedefinitions trainjobs.trainer.kubeflow.org"]
+    for crd in project.crds("trainyard"):
+        assert "patch" in allowed[f"customresourcedefinitions {crd['metadata']['name']}"]
     assert not any("delete" in verbs for verbs in allowed.values())
 
 
@@ -209,7 +222,7 @@ def test_users_roles_never_write_a_status_or_a_cluster_runtime(plane, team, role
     assert user.within("kubeflow-system").get("ConfigMap", "kubeflow-trainer-public")["data"]
 
 
-def test_the_flow_schema_takes_the_gateways_status_writes_and_nothing_else(plane, team):
+def test_the_flow_schema_takes_the_gateways_statuses_and_records_and_nothing_else(plane, team):
     objects = Helm().render(EVERYTHING)
     kinds = ("PriorityLevelConfiguration", "FlowSchema")
     level, _ = (plane.kube.create(pick(objects, kind, "trainyard-gateway"))["metadata"]["uid"] for kind in kinds)
@@ -223,3 +236,6 @@ def test_the_flow_schema_takes_the_gateways_status_writes_and_nothing_else(plane
     merge = {"Content-Type": "application/merge-patch+json"}
     wait.until(lambda: level_of("PATCH", "running/status", json={}, headers=merge) == level, "the low priority level")
     assert level_of("GET", "running") != level
+    record = {"apiVersion": "trainyard.io/v1alpha1", "kind": "TrainJobHistory", "metadata": {"name": "running"}}
+    created = gateway.request("POST", gateway.path("TrainJobHistory"), json=record)
+    assert created.headers["X-Kubernetes-PF-PriorityLevel-UID"] == level

@@ -51,7 +51,7 @@ def test_a_bad_registry_is_refused(tmp_path, registry):
 def test_its_crds_are_the_real_ones_and_no_gitops_tool_may_delete_them(packaged):
     objects = Helm().render({"crds": {"include": True}, "jobset": {"install": True}}, chart=packaged)
     originals = project.crds("trainyard") + project.crds("jobset")
-    assert len([item for item in objects if item["kind"] == CRD]) == len(originals) == 5
+    assert len([item for item in objects if item["kind"] == CRD]) == len(originals) == 6
     for original in originals:
         crd = pick(objects, CRD, original["metadata"]["name"])
         assert crd["spec"] == original["spec"]

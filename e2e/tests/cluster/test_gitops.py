@@ -149,6 +149,7 @@ def test_a_release_of_version_0_1_0_upgrades_with_its_values_and_keeps_its_jobse
     with pytest.raises(HelmError, match="the cluster has a JobSet that is no part of this release"):
         program.run(*upgrade, "--set=jobset.install=true")
     admin.wait_for_report(team)
-    added = team.get("CustomResourceDefinition", "trainjobevidences.trainyard.io")["metadata"]["uid"]
-    assert lasting(team) == (before[0] | {added}, before[1])
+    ours = ("trainjobevidences.trainyard.io", "trainjobhistories.trainyard.io")
+    added = {team.get("CustomResourceDefinition", name)["metadata"]["uid"] for name in ours}
+    assert lasting(team) == (before[0] | added, before[1])
     admin.assert_servers_were_never_refused(cluster, SYSTEM_NAMESPACE)
