@@ -9,7 +9,7 @@ use kube::api::ListParams;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use trainyard_shared::{
-    api::{Attempt, FirstFailure, Phase, TimeSpent, TrainJobStatus, condition},
+    api::{Attempt, FirstFailure, Phase, TimeSpent, TrainJobStatus, TrainerStatus, condition},
     names::{MANAGED_BY_US, label},
 };
 
@@ -65,6 +65,8 @@ pub struct Job {
     pub eta: Option<i64>,
     pub metrics: Vec<(String, String)>,
     pub reported: Option<Timestamp>,
+    /// As it is stored, so its texts aren't safe to print.
+    pub report: TrainerStatus,
     pub started: Option<Timestamp>,
     pub finished: Option<Timestamp>,
     pub restarts: i32,
@@ -99,6 +101,7 @@ impl Job {
         let ended = status.outcome().map(|outcome| outcome.last_transition_time.clone());
         let named_pod = |field: &str| object["status"][field]["pod"].as_str().map(String::from);
         let report = status.trainer_status.unwrap_or_default();
+        let observed = report.observed_time.as_ref().map(|time| time.0);
         Ok(Self {
             namespace: metadata.namespace.unwrap_or_default(),
             name,
@@ -127,7 +130,8 @@ impl Job {
                 .iter()
                 .map(|metric| (text::line(&metric.name), text::line(&metric.value)))
                 .collect(),
-            reported: report.observed_time.map(|time| time.0).or(report.last_updated_time.map(|time| time.0)),
+            reported: observed.or(report.last_updated_time.as_ref().map(|time| time.0)),
+            report,
             started: status.start_time.map(|time| time.0),
             finished: status.completion_time.or(ended).map(|time| time.0),
             restarts: status.restarts.unwrap_or(0),

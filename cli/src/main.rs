@@ -3,6 +3,8 @@
 mod cluster;
 mod complete;
 mod connection;
+#[allow(dead_code, unused_imports)]
+mod curves;
 mod follow;
 mod job;
 mod kept;

@@ -1,0 +1,20 @@
+//! What the terminal commands and the web view know of a job's run, and of how jobs differ.
+//!
+//! Names and values are users' text as it came. Whoever shows them makes them safe.
+
+mod differences;
+mod json;
+mod meaning;
+mod run;
+pub mod secrets;
+mod settings;
+mod steps;
+mod stored;
+mod summary;
+
+pub use differences::{Difference, differences};
+pub use json::{number, timestamp};
+pub use meaning::{Better, Role};
+pub use run::{Restart, Run};
+pub use stored::Stored;
+pub use summary::Summary;
