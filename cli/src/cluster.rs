@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::anyhow;
 use kube::{
     Client,
-    api::{GetParams, ListParams, Patch, PatchParams},
+    api::{GetParams, ListParams, Patch, PatchParams, PostParams},
     core::Request,
 };
 use serde_json::Value;
@@ -70,6 +70,12 @@ impl Cluster {
                 _ => return Ok(items),
             }
         }
+    }
+
+    /// Returns the object as it was stored.
+    pub async fn create(&self, kind: &Request, object: &Value) -> anyhow::Result<Value> {
+        let params = PostParams { field_manager: Some("kubectl-trainjob".into()), ..PostParams::default() };
+        self.answer(self.client.request(kind.create(&params, serde_json::to_vec(object)?)?)).await
     }
 
     pub async fn patch(&self, kind: &Request, name: &str, patch: Value) -> anyhow::Result<Value> {

@@ -10,8 +10,10 @@ mod job;
 mod kept;
 mod list;
 mod logs;
+mod new_job;
 mod pod;
 mod render;
+mod rerun;
 mod screen;
 mod suspend;
 mod watch;
@@ -52,6 +54,8 @@ enum Command {
     Logs(logs::Arguments),
     /// Print what jobs would create, or why they would be refused
     Render(render::Arguments),
+    /// Make a new job from an old one
+    Rerun(rerun::Arguments),
     /// Stop the pods of jobs, and keep the jobs
     Suspend(suspend::Arguments),
     /// Start suspended jobs again
@@ -82,6 +86,7 @@ async fn run(Arguments { command, connection }: Arguments) -> anyhow::Result<Exi
     let done = match command {
         Command::Watch(arguments) => return watch::run(&connection.open().await?, arguments).await,
         Command::Render(arguments) => return render::run(&connection, arguments).await,
+        Command::Rerun(arguments) => return rerun::run(&connection.open().await?, arguments).await,
         Command::Suspend(arguments) => return suspend::run(&connection.open().await?, arguments, true).await,
         Command::Resume(arguments) => return suspend::run(&connection.open().await?, arguments, false).await,
         Command::List(arguments) => list::run(&connection.open().await?, arguments).await,
