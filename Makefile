@@ -53,7 +53,7 @@ DIST_BINARIES := $(if $(BUILD),$(TARGET)/release,$(TRAINYARD_BINARIES))
 DIST_FLAGS := $(if $(ARCHIVES),--archives '$(ARCHIVES)',--binaries '$(DIST_BINARIES)')
 DIST_FLAGS += $(if $(REPOSITORY),--repository '$(REPOSITORY)')
 
-.PHONY: help build lint test-unit test-api test-cluster test test-all demo cluster-up cluster-down images push
+.PHONY: help build lint test-unit test-api test-cluster test test-all demo ui-demo cluster-up cluster-down images push
 .PHONY: cargo dist bench $(BENCHMARKS) benchmark-logs bench-recovery chaos fuzz generate
 
 help:
@@ -101,6 +101,10 @@ demo: $(if $(BUILD),cargo) ## Train a two-node PyTorch job in a new cluster; KEE
 	$(TOOLS) $(CLUSTER_TOOLS) torch
 	$(if $(BUILD),$(MAKE) build)
 	$(PYTHON) -m demo $(if $(KEEP),--keep)
+
+ui-demo: $(BUILD) ## The web view, on jobs in every state whose pods are simulated; no root needed
+	$(TOOLS) python control-plane jobset
+	$(PYTHON) -m ui_demo $(ARGS)
 
 cluster-up: $(if $(BUILD),cargo) ## Start a cluster with Trainyard in it, and leave it up
 	$(TOOLS) $(CLUSTER_TOOLS) torch

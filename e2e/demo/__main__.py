@@ -102,6 +102,8 @@ def main() -> None:
                 print(cluster.shell_setup())
                 if isinstance(cluster, local.LocalCluster):
                     print("`make cluster-down` removes it.")
+                announce("To open the web view, paste that line and run:")
+                print(f"kubectl trainjob ui --namespace={NAMESPACE}")
 
 
 try:
