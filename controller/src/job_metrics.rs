@@ -14,6 +14,7 @@ use trainyard_shared::{
     api::Phase,
     config::{Configuration, JobMetrics},
     life::Job,
+    names::gauge,
 };
 
 use crate::{
@@ -33,10 +34,10 @@ const FAMILIES: [(&str, &str); 15] = [
     ("trainyard_job_lost_seconds", "The time that its restarts have cost it."),
     ("trainyard_job_goodput_ratio", "The share of its unsuspended time that was neither lost nor spent starting."),
     ("trainyard_job_avoided_node", "Always 1, with a node that was blamed for one of its restarts as a label."),
-    ("trainyard_job_progress_percent", "The progress that the job last reported."),
-    ("trainyard_job_eta_seconds", "The time left, as the job last reported it."),
-    ("trainyard_job_last_report_timestamp_seconds", "When its last stored report arrived."),
-    ("trainyard_job_metric", "The numeric training metrics in that report."),
+    (gauge::PROGRESS, "The progress that the job last reported."),
+    (gauge::ETA, "The time left, as the job last reported it."),
+    (gauge::LAST_REPORT, "When its last stored report arrived."),
+    (gauge::METRIC, "The numeric training metrics in that report."),
     (
         "trainyard_job_stall_exempt",
         "1 while a gateway can't write the job's reports, so that it can't be called stalled.",

@@ -92,6 +92,14 @@ pub mod annotation {
     pub const FLUSHED: &str = "trainyard/flushed";
 }
 
+/// The per-job gauges that the controller exports from statuses, and that the gateway sends by remote write.
+pub mod gauge {
+    pub const PROGRESS: &str = "trainyard_job_progress_percent";
+    pub const ETA: &str = "trainyard_job_eta_seconds";
+    pub const LAST_REPORT: &str = "trainyard_job_last_report_timestamp_seconds";
+    pub const METRIC: &str = "trainyard_job_metric";
+}
+
 /// The audience of a job's status token. The status route is `/apis/` followed by it.
 pub fn status_audience(namespace: &str, job: &str) -> String {
     format!("{API_VERSION}/namespaces/{namespace}/trainjobs/{job}/status")

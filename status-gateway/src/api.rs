@@ -3,15 +3,16 @@
 use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use http::{Method, Request, StatusCode, header};
+use http::{HeaderMap, Method, Request, StatusCode, header};
 use k8s_openapi::{
     api::{authentication::v1::TokenReview, coordination::v1::Lease},
     apimachinery::pkg::apis::meta::v1::Status,
 };
-use serde::de::DeserializeOwned;
-use serde_json::json;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::{Value, json};
 use tokio::{runtime::Handle, time::Instant};
 use trainyard_shared::{
+    history::{self, Record},
     names::{API_VERSION, STATUS_MANAGER},
     report::Report,
 };
@@ -30,6 +31,8 @@ const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(60);
 pub enum Failure {
     #[error("no such object")]
     Gone,
+    #[error("the API server doesn't serve this kind")]
+    NotServed,
     #[error("the object has changed")]
     Conflict,
     #[error("{problem}")]
@@ -39,6 +42,11 @@ pub enum Failure {
 impl Failure {
     pub fn other(problem: impl ToString) -> Self {
         Self::Other { problem: problem.to_string().chars().take(300).collect(), retry_after: None }
+    }
+
+    /// How long the API server has asked us to wait. Mostly zero.
+    pub fn retry_after(&self) -> Duration {
+        if let Self::Other { retry_after: Some(wait), .. } = self { *wait } else { Duration::ZERO }
     }
 }
 
@@ -88,6 +96,18 @@ impl Api {
         self.send(Method::PATCH, &path, body).await
     }
 
+    pub async fn record(&self, job: &JobKey) -> Result<Record, Failure> {
+        self.get(&format!("{}/{}", records_path(job), job.parts().1)).await
+    }
+
+    /// Replaces the record that `exists`, or creates one.
+    pub async fn put_record(&self, job: &JobKey, exists: bool, object: &Value) -> Result<(), Failure> {
+        let (method, name) =
+            if exists { (Method::PUT, format!("/{}", job.parts().1)) } else { (Method::POST, "".into()) };
+        let path = format!("{}{name}?fieldManager={STATUS_MANAGER}", records_path(job));
+        self.send::<IgnoredAny>(method, &path, object.to_string().into()).await.map(drop)
+    }
+
     /// The reply repeats the token, so it must not be logged.
     pub async fn review(&self, token: &str, audience: &str) -> Result<TokenReview, Failure> {
         let spec = json!({"token": token, "audiences": [audience]});
@@ -109,7 +129,7 @@ impl Api {
         let path = format!("/apis/coordination.k8s.io/v1/namespaces/{namespace}/leases/{name}");
         let body = serde_json::to_vec(lease).map_err(Failure::other)?;
         let path = format!("{path}?fieldManager={STATUS_MANAGER}&force=true");
-        self.send::<serde::de::IgnoredAny>(Method::PATCH, &path, body).await.map(drop)
+        self.send::<IgnoredAny>(Method::PATCH, &path, body).await.map(drop)
     }
 
     async fn send<T: DeserializeOwned>(&self, method: Method, path: &str, body: Vec<u8>) -> Result<T, Failure> {
@@ -134,6 +154,16 @@ impl Api {
     }
 }
 
+fn records_path(job: &JobKey) -> String {
+    format!("/apis/{}/namespaces/{}/{}", history::resource().api_version, job.parts().0, history::PLURAL)
+}
+
+/// A reply's `Retry-After` in seconds, within reason.
+pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let seconds = headers.get(header::RETRY_AFTER)?.to_str().ok()?.parse().ok()?;
+    Some(Duration::from_secs(seconds).min(LONGEST_RETRY_AFTER))
+}
+
 fn quotes(text: &str, part: &str) -> bool {
     part.get(..16).is_some_and(|start| text.contains(start))
 }
@@ -143,14 +173,12 @@ fn refusal(head: &http::response::Parts, body: &Bytes) -> Failure {
     match head.status {
         // An API server that doesn't serve the kind yet also says 404, but names no object.
         StatusCode::NOT_FOUND if status.details.is_some_and(|details| details.name.is_some()) => Failure::Gone,
+        StatusCode::NOT_FOUND => Failure::NotServed,
         StatusCode::CONFLICT => Failure::Conflict,
-        code => {
-            let seconds = head.headers.get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-            Failure::Other {
-                problem: format!("{code}: {:.300}", status.message.unwrap_or_default()),
-                retry_after: seconds.map(|seconds| Duration::from_secs(seconds).min(LONGEST_RETRY_AFTER)),
-            }
-        }
+        code => Failure::Other {
+            problem: format!("{code}: {:.300}", status.message.unwrap_or_default()),
+            retry_after: retry_after(&head.headers),
+        },
     }
 }
 
@@ -166,7 +194,7 @@ mod tests {
     #[test]
     fn only_a_404_that_names_the_object_means_that_it_is_gone() {
         assert!(matches!(failure(404, r#"{"details": {"name": "job"}}"#), Failure::Gone));
-        assert!(matches!(failure(404, "404 page not found"), Failure::Other { .. }));
+        assert!(matches!(failure(404, "404 page not found"), Failure::NotServed));
     }
 
     #[test]

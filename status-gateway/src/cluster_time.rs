@@ -37,15 +37,20 @@ impl ClusterTime {
         }
     }
 
-    /// In Unix seconds. Our own clock is the more exact, so it counts unless the API server's contradicts it.
+    /// In Unix seconds.
     pub fn seconds(&self, now: Moment) -> i64 {
+        self.micros(now) / SECOND
+    }
+
+    /// Our own clock is the more exact, so it counts unless the API server's contradicts it.
+    pub fn micros(&self, now: Moment) -> Micros {
         let at_start = self.at_start.load(Ordering::Relaxed);
         if at_start == UNKNOWN {
-            return now.wall / SECOND;
+            return now.wall;
         }
         let theirs = at_start + micros_between(self.start, now.instant);
         let ours_is_wrong = (now.wall - theirs).abs() > TOLERATED_SKEW;
-        if ours_is_wrong { theirs / SECOND } else { now.wall / SECOND }
+        if ours_is_wrong { theirs } else { now.wall }
     }
 }
 

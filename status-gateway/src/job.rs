@@ -1,10 +1,11 @@
 //! The little that the gateway knows about a TrainJob.
 
-use std::{fmt, sync::Arc};
+use std::{fmt, num::NonZeroI64, sync::Arc};
 
 use k8s_openapi::jiff::Timestamp;
 use serde::{Deserialize, de::IgnoredAny};
 use trainyard_shared::{
+    api::condition,
     dns,
     names::{self, MANAGED_BY_US},
 };
@@ -61,7 +62,7 @@ impl Stamp {
 }
 
 /// One version of a job.
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
 #[serde(from = "Object")]
 pub struct Job {
     pub uid: Box<str>,
@@ -72,6 +73,9 @@ pub struct Job {
     pub watched: bool,
     /// False for a job that MultiKueue manages, whose status comes from another cluster.
     pub is_ours: bool,
+    pub is_finished: bool,
+    /// When its latest attempt began, in Unix seconds, unless that is its first.
+    pub restarted: Option<NonZeroI64>,
     pub stored: Stamp,
 }
 
@@ -120,10 +124,32 @@ struct Spec {
     managed_by: Option<String>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 struct Status {
     trainer_status: Option<TrainerStatus>,
+    conditions: Vec<Condition>,
+    attempts: Vec<Attempt>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Condition {
+    r#type: String,
+    status: String,
+}
+
+impl Condition {
+    fn ends_the_job(&self) -> bool {
+        self.status == "True" && [condition::COMPLETE, condition::FAILED].contains(&self.r#type.as_str())
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Attempt {
+    number: i64,
+    start_time: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -136,13 +162,17 @@ struct TrainerStatus {
 impl From<Object> for Job {
     fn from(Object { metadata, spec, status }: Object) -> Self {
         let time = |text: &str| text.parse::<Timestamp>().unwrap_or_default();
-        let report = status.and_then(|status| status.trainer_status).unwrap_or_default();
+        let status = status.unwrap_or_default();
+        let report = status.trainer_status.unwrap_or_default();
+        let restart = status.attempts.last().filter(|attempt| attempt.number > 1);
         Self {
             uid: metadata.uid,
             version: metadata.resource_version,
             created: time(&metadata.creation_timestamp).as_second(),
             watched: metadata.annotations.is_some_and(|annotations| annotations.has_timeout()),
             is_ours: spec.and_then(|spec| spec.managed_by).is_none_or(|by| by.is_empty() || by == MANAGED_BY_US),
+            is_finished: status.conditions.iter().any(Condition::ends_the_job),
+            restarted: restart.and_then(|attempt| NonZeroI64::new(time(attempt.start_time.as_ref()?).as_second())),
             stored: Stamp {
                 observed: report.observed_time.map_or(0, |text| time(&text).as_microsecond()),
                 complete: report.progress_percentage == Some(100),
@@ -169,6 +199,18 @@ mod tests {
         assert_eq!((job.created, job.watched, job.is_ours), (60, true, true));
         assert_eq!(job.stored, Stamp { observed: 120 * SECOND + 3, complete: true });
         assert!(Job { version: "9".into(), ..job.clone() }.is_older_than(&job));
+    }
+
+    #[test]
+    fn its_end_and_its_latest_restart_are_kept_for_its_curves() {
+        let read = |kind: &str, number: i32| {
+            let metadata = json!({"uid": "u", "resourceVersion": "1", "creationTimestamp": ""});
+            let attempts = json!([{"number": number, "startTime": "1970-01-01T00:01:00Z"}]);
+            let status = json!({"conditions": [{"type": kind, "status": "True"}], "attempts": attempts});
+            let job: Job = serde_json::from_value(json!({"metadata": metadata, "status": status})).unwrap();
+            (job.is_finished, job.restarted.map(NonZeroI64::get))
+        };
+        assert_eq!([read("Suspended", 1), read("Failed", 2)], [(false, None), (true, Some(60))]);
     }
 
     #[test]

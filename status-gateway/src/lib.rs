@@ -2,20 +2,25 @@
 //!
 //! A report goes through `http` (the route), `auth` (its token) and `roster` (its job) into the `queue`, and is answered.
 //! The `writer` stores it when its turn comes, and the `lease` tells the controller how far the writer has got.
+//! Its numbers also go to the `feeds`: the job's `history`, and the `live` metrics.
 
 mod api;
 mod arrivals;
 mod auth;
 mod clock;
 mod cluster_time;
+mod feeds;
 mod gauges;
+mod history;
 mod http;
 mod job;
 mod lease;
+mod live;
 mod metrics;
 mod queue;
 mod roster;
 mod serving;
+mod trust;
 mod turned_away;
 mod writer;
 
@@ -34,6 +39,7 @@ use crate::{
     arrivals::Arrivals,
     auth::{Authenticator, Keys, Reviews},
     clock::Clock,
+    feeds::Feeds,
     http::Gateway,
     lease::{Lease, Replica},
     metrics::Metrics,
@@ -81,11 +87,13 @@ pub async fn run(flags: Flags) -> anyhow::Result<()> {
     let auth = Authenticator::start(api.clone(), clock.clone(), keys, reviews.clone(), queue.clone(), metrics.clone());
     gauges::register(&queue, &auth)?;
 
-    let synced = roster.follow(process.api.client(Some(reads.clone()))?);
+    let writes = Arc::new(writer::Budget::new(settings.qps, settings.burst));
+    let feeds = Arc::new(Feeds::start(&process, &api, &clock, &queue, &writes, &metrics).await?);
+    let synced = roster.follow(process.api.client(Some(reads.clone()))?, feeds.clone());
     let is_synced = synced.clone();
     process.readiness.require("jobs", move || *is_synced.borrow());
     let cluster = writer::Live { api: api.clone(), reads, reviews: reviews.clone() };
-    let writer = Writer::start(cluster, queue.clone(), settings.qps, settings.burst, metrics.clone());
+    let writer = Writer::start(cluster, queue.clone(), writes, metrics.clone());
 
     let serving = Arc::new(Serving::new(process.stopping.clone()));
     let probed = serving.clone();
@@ -97,6 +105,7 @@ pub async fn run(flags: Flags) -> anyhow::Result<()> {
         auth,
         roster,
         queue: queue.clone(),
+        feeds: feeds.clone(),
         arrivals: arrivals.clone(),
         metrics,
         body_limit: settings.max_body_bytes,
@@ -115,14 +124,21 @@ pub async fn run(flags: Flags) -> anyhow::Result<()> {
 
     // A write may first need a review, so both budgets rise.
     reviews.hurry(settings.shutdown_qps);
+    feeds.give_way();
     writer.hurry(settings.shutdown_qps);
     server.stop().await;
     tracing::info!(held = queue.backlog().jobs, "flushing");
-    let _ = timeout_at(signalled + FLUSH_DEADLINE, queue.emptied()).await;
-    flush_ended.cancel();
-    if timeout(RELEASE_WAIT, lease).await.is_err() {
-        tracing::warn!("can't release the Lease in time; it will lapse");
-    }
+    let deadline = signalled + FLUSH_DEADLINE;
+    let statuses = async {
+        let _ = timeout_at(deadline, queue.until(|backlog| backlog.jobs == 0)).await;
+        flush_ended.cancel();
+        if timeout(RELEASE_WAIT, lease).await.is_err() {
+            tracing::warn!("can't release the Lease in time; it will lapse");
+        }
+    };
+    // One job whose status is refused must not cost all the others their curves.
+    let statuses_written = queue.until(|backlog| backlog.jobs == backlog.unwritable);
+    tokio::join!(statuses, feeds.close(statuses_written, settings.shutdown_qps, deadline));
     queue.abandon();
     Ok(())
 }

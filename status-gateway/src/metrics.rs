@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use prometheus::{Histogram, HistogramOpts, IntCounter, IntCounterVec, IntGaugeVec, Opts, Registry, Result};
+use prometheus::{Histogram, HistogramOpts, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts, Registry, Result};
 use tokio::time::Instant;
 use trainyard_shared::report::Repair;
 
@@ -20,6 +20,29 @@ pub struct Metrics {
     pub writes: Writes,
     pub dropped: Dropped,
     pub delay: Histogram,
+    pub history: History,
+    pub remote_write: RemoteWrite,
+}
+
+pub struct History {
+    pub writes: RecordWrites,
+    pub bytes: IntGauge,
+    pub unwritten_jobs: IntGauge,
+}
+
+pub struct RecordWrites {
+    pub stored: IntCounter,
+    pub conflict: IntCounter,
+    pub not_served: IntCounter,
+    pub failed: IntCounter,
+}
+
+pub struct RemoteWrite {
+    pub sent: IntCounter,
+    pub retried: IntCounter,
+    pub refused: IntCounter,
+    pub samples: IntCounter,
+    pub unsent_jobs: IntGauge,
 }
 
 pub struct Reviews {
@@ -53,12 +76,20 @@ impl Metrics {
             let histogram = Histogram::with_opts(HistogramOpts::new(full_name(name), help).buckets(buckets.into()))?;
             registry.register(Box::new(histogram.clone())).map(|()| histogram)
         };
+        let gauge = |name: &str, help: &str| {
+            let gauge = IntGauge::new(full_name(name), help)?;
+            registry.register(Box::new(gauge.clone())).map(|()| gauge)
+        };
         let request = family("requests_total", "Requests to the status port, by the code of the answer.", "code")?;
         let repair = family("repairs_total", "Reports that were repaired, by the kind of repair.", "kind")?;
         let lookup = family("token_cache_lookups_total", "Whether a request's token was known already.", "result")?;
         let review = family("token_reviews_total", "TokenReviews, by their result.", "result")?;
         let write = family("writes_total", "Status writes, by their result.", "result")?;
         let dropped = family("reports_dropped_total", "Accepted reports that were never stored.", "reason")?;
+        let record = family("history_writes_total", "Attempts to store a job's curves, by their result.", "result")?;
+        let remote = family("remote_write_requests_total", "Remote write requests, by their result.", "result")?;
+        let samples = IntCounter::new(full_name("remote_write_samples_total"), "Samples that the receiver took.")?;
+        registry.register(Box::new(samples.clone()))?;
         let help = "Public keys by which tokens are checked without a review, by where they came from.";
         let signing_keys = IntGaugeVec::new(Opts::new(full_name("signing_keys"), help), &["source"])?;
         registry.register(Box::new(signing_keys.clone()))?;
@@ -91,6 +122,23 @@ impl Metrics {
                 "How long a stored report had been held.",
                 &[0.01, 0.05, 0.25, 1.0, 5.0, 15.0, 60.0, 300.0, 1800.0],
             )?,
+            history: History {
+                writes: RecordWrites {
+                    stored: record("stored"),
+                    conflict: record("conflict"),
+                    not_served: record("not_served"),
+                    failed: record("failed"),
+                },
+                bytes: gauge("history_bytes", "The memory of the points that aren't stored yet.")?,
+                unwritten_jobs: gauge("history_unwritten_jobs", "Jobs with points that aren't stored yet.")?,
+            },
+            remote_write: RemoteWrite {
+                sent: remote("sent"),
+                retried: remote("retried"),
+                refused: remote("refused"),
+                samples,
+                unsent_jobs: gauge("remote_write_unsent_jobs", "Jobs with values that aren't sent yet.")?,
+            },
         })
     }
 

@@ -16,6 +16,7 @@ use trainyard_shared::api::TrainJob;
 
 use crate::{
     api::{Api, Failure},
+    feeds::Feeds,
     job::{Job, JobKey},
     queue::Queue,
 };
@@ -44,7 +45,7 @@ impl Roster {
     }
 
     /// Starts the watch. The result turns true once every job is known.
-    pub fn follow(&self, client: kube::Client) -> watch::Receiver<bool> {
+    pub fn follow(&self, client: kube::Client, feeds: Arc<Feeds>) -> watch::Receiver<bool> {
         let (queue, synced) = (self.queue.clone(), self.synced.clone());
         let mut events = trainyard_platform::watch::watch::<Job>(client, Target::of::<TrainJob>());
         tokio::spawn(async move {
@@ -53,10 +54,19 @@ impl Roster {
                     Event::Listing => queue.begin_listing(),
                     Event::Listed => {
                         queue.end_listing();
+                        feeds.end_listing();
                         synced.send_replace(true);
                     }
-                    Event::Applied(id, job) => queue.observe(&JobKey::new(&id.namespace, &id.name), job),
-                    Event::Deleted(id) => queue.forget(&JobKey::new(&id.namespace, &id.name), &id.uid),
+                    Event::Applied(id, job) => {
+                        let key = JobKey::new(&id.namespace, &id.name);
+                        queue.observe(&key, job.clone());
+                        feeds.observe(&key, &job);
+                    }
+                    Event::Deleted(id) => {
+                        let key = JobKey::new(&id.namespace, &id.name);
+                        queue.forget(&key, &id.uid);
+                        feeds.forget(&key, &id.uid);
+                    }
                     // Without the CRD there are no jobs, and an installer may be waiting for us before it adds it.
                     Event::Failed { not_served: true } if !synced.send_replace(true) => {
                         tracing::warn!("the TrainJob CRD isn't installed; waiting for it");

@@ -5,12 +5,12 @@
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use reqwest::{Certificate, Client, Url};
+use reqwest::{Client, Url};
 use serde::{Deserialize, de::DeserializeOwned};
 use trainyard_shared::config::TokenIssuer;
 
 use super::key_set::Published;
-use crate::api::Api;
+use crate::{api::Api, trust};
 
 const DISCOVERY: &str = "/.well-known/openid-configuration";
 const DEADLINE: Duration = Duration::from_secs(5);
@@ -57,15 +57,8 @@ impl Issuer {
 
     /// Fetches are rare, so each reads the trusted roots afresh, and none keeps them in memory.
     async fn client(&self) -> anyhow::Result<Client> {
-        let mut builder = Client::builder().https_only(true).timeout(DEADLINE);
-        if let Some(path) = &self.settings.ca_file {
-            let field = || format!("statusServer.tokenIssuer.caFile {path}");
-            let roots = Certificate::from_pem_bundle(&tokio::fs::read(path).await.with_context(field)?);
-            let roots = roots.with_context(field)?;
-            ensure!(!roots.is_empty(), "{} holds no PEM certificate", field());
-            builder = builder.tls_certs_merge(roots);
-        }
-        Ok(tokio::task::spawn_blocking(|| builder.build()).await??)
+        let builder = Client::builder().https_only(true).timeout(DEADLINE);
+        trust::client(builder, "statusServer.tokenIssuer.caFile", self.settings.ca_file.as_deref()).await
     }
 }
 

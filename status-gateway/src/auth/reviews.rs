@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use k8s_openapi::api::authentication::v1::TokenReviewStatus;
+use parking_lot::Mutex;
 use tokio::{
     sync::watch,
     time::{Instant, sleep, timeout, timeout_at},
@@ -26,6 +27,8 @@ const NEW_TOKEN_WAIT: Duration = Duration::from_millis(250);
 const UNCHECKED_TOKEN_WAIT: Duration = Duration::from_secs(2);
 /// A write that would wait longer than this behind others gives its place to a job that needs no review.
 const LONGEST_LINE: Duration = Duration::from_secs(1);
+/// Renewals stay back for this long after a new token found no budget. The SDK reports at most every 5 s.
+const NEW_TOKENS_LEAD: Duration = Duration::from_secs(10);
 
 type Pending = watch::Receiver<()>;
 
@@ -34,6 +37,8 @@ pub struct Reviews {
     budget: Limiter,
     /// Held by the unchecked token that is next in line for the budget.
     unchecked_line: Turnstile,
+    /// When a new token last had to go without its first review, and so without curves and live metrics.
+    new_token_missed: Mutex<Option<Instant>>,
     settings: config::TokenReview,
     metrics: Arc<Metrics>,
     complaints: Seldom,
@@ -43,7 +48,8 @@ impl Reviews {
     pub fn new(api: Api, settings: &config::TokenReview, metrics: Arc<Metrics>) -> Arc<Self> {
         let budget = Limiter::new(settings.qps, settings.burst);
         let (unchecked_line, settings) = (Turnstile::new(1, 1), settings.clone());
-        Arc::new(Self { api, budget, unchecked_line, settings, metrics, complaints: Seldom::default() })
+        let (new_token_missed, complaints) = (Mutex::default(), Seldom::default());
+        Arc::new(Self { api, budget, unchecked_line, new_token_missed, settings, metrics, complaints })
     }
 
     /// Raises the budget to `qps`.
@@ -59,14 +65,21 @@ impl Reviews {
                 return;
             }
             let is_new = history.passed.is_none() && !history.refused;
-            (is_new, history.is_due_on_arrival(now, self.unchecked_line.is_occupied()))
+            (is_new, history.is_due_on_arrival(now, !is_new && self.new_tokens_wait(now)))
         };
-        if let Some(mut pending) = self.join_or_start(token, || is_due && self.budget.try_acquire())
-            && is_new
-        {
-            let asked = token.history().asked.unwrap_or(now);
-            let _ = timeout_at(asked + NEW_TOKEN_WAIT, pending.changed()).await;
+        match self.join_or_start(token, || is_due && self.budget.try_acquire()) {
+            Some(mut pending) if is_new => {
+                let asked = token.history().asked.unwrap_or(now);
+                let _ = timeout_at(asked + NEW_TOKEN_WAIT, pending.changed()).await;
+            }
+            None if is_new && is_due => *self.new_token_missed.lock() = Some(now),
+            _ => {}
         }
+    }
+
+    fn new_tokens_wait(&self, now: Instant) -> bool {
+        let missed = *self.new_token_missed.lock();
+        missed.is_some_and(|missed| now < missed + NEW_TOKENS_LEAD) || self.unchecked_line.is_occupied()
     }
 
     /// Waits for a verdict on a token that has nothing else to vouch for it.

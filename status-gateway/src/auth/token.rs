@@ -44,7 +44,7 @@ pub(super) struct History {
 }
 
 impl History {
-    /// Whether a report that no review vouches for should ask for one, while unchecked tokens wait for theirs or not.
+    /// Whether a report that no review vouches for should ask for one, while new tokens wait for theirs or not.
     pub fn is_due_on_arrival(&self, now: Instant, others_wait: bool) -> bool {
         // A renewal can wait for its write. In a large fleet one is always due, and would keep the others out.
         let gives_way = others_wait && self.passed.is_some() && !self.refused;
@@ -77,6 +77,16 @@ impl Token {
             Standing::Refused => self.history().asked.is_some_and(|asked| now < asked + REVIEW_LIFETIME),
             Standing::Unreviewed => false,
         }
+    }
+
+    pub fn has_passed(&self) -> bool {
+        self.history().passed.is_some()
+    }
+
+    /// Whether its last verdict, however old, was yes.
+    pub fn is_trusted(&self) -> bool {
+        let history = self.history();
+        history.passed.is_some() && !history.refused
     }
 
     pub fn is_refused(&self) -> bool {

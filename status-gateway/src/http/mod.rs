@@ -23,6 +23,7 @@ use crate::{
     arrivals::Arrivals,
     auth::{Authenticator, Denial, Standing},
     clock,
+    feeds::Feeds,
     job::{JobKey, Stamp},
     metrics::Metrics,
     queue::{Held, Queue},
@@ -37,6 +38,7 @@ pub struct Gateway {
     pub auth: Arc<Authenticator>,
     pub roster: Arc<Roster>,
     pub queue: Arc<Queue>,
+    pub feeds: Arc<Feeds>,
     pub arrivals: Arc<Arrivals>,
     pub metrics: Arc<Metrics>,
     pub body_limit: usize,
@@ -100,7 +102,8 @@ impl Gateway {
             return Err(Error::Forbidden);
         }
 
-        let Some(mut report) = Report::parse(&body, clock::timestamp(now.wall)).map_err(Error::Invalid)? else {
+        let parsed = Report::parse_with_numbers(&body, clock::timestamp(now.wall));
+        let Some((mut report, numbers)) = parsed.map_err(Error::Invalid)? else {
             return Ok(reply::accepted("{}", Repairs::default()));
         };
         created?.ok_or(Error::NoSuchJob)?;
@@ -111,6 +114,7 @@ impl Gateway {
         let held = Held { json: report.json.as_str().into(), stamp, received: now.instant, token: token.clone() };
         let settled = self.queue.offer(held)?;
         arrival.accept();
+        self.feeds.add(&token, &numbers, now);
 
         if let Some(settled) = settled {
             let _ = timeout_at(now.instant + COMPLETION_WAIT, settled).await;

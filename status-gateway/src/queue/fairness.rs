@@ -13,7 +13,7 @@ const PATIENCE: u32 = 4;
 /// In order of priority.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Class {
-    /// At 100%, which isn't stored yet.
+    /// Its end isn't stored yet: 100% in a status, or a finished job's last points in a record.
     Completing,
     /// With a stall timeout.
     Watched,
@@ -61,6 +61,11 @@ impl Lines {
     /// The jobs that must wait, the first to be due first.
     pub fn later(&self) -> impl Iterator<Item = &(Instant, JobKey)> {
         self.later.iter()
+    }
+
+    /// Those of them whose time has come.
+    pub fn due(&self, now: Instant) -> Vec<JobKey> {
+        self.later().take_while(|(due, _)| *due <= now).map(|(_, job)| job.clone()).collect()
     }
 
     /// With `strictly`, a class waits until those above it are empty.

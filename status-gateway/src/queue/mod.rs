@@ -22,13 +22,14 @@ use tokio::{
 
 use self::{
     backlog::Debts,
-    fairness::{Class, Lines},
     slot::{Place, Slot},
 };
 pub use self::{
     backlog::{Backlog, WatchedBacklog},
     claim::{Claim, Write},
+    fairness::{Class, Line, Lines},
     held::Held,
+    ready::Turn,
 };
 use crate::{
     clock::Clock,
@@ -133,6 +134,15 @@ impl Queue {
         self.state.lock().slots.get(key).map(|slot| slot.job.created)
     }
 
+    pub fn job(&self, key: &JobKey) -> Option<Job> {
+        self.state.lock().slots.get(key).map(|slot| slot.job.clone())
+    }
+
+    /// Whether the job of this name is still that one.
+    pub fn has(&self, key: &JobKey, uid: &str) -> bool {
+        self.state.lock().slots.get(key).is_some_and(|slot| *slot.job.uid == *uid)
+    }
+
     /// Whether there is such a job, with a stall timeout.
     pub fn is_watched(&self, key: &JobKey) -> bool {
         self.state.lock().slots.get(key).is_some_and(|slot| slot.job.watched)
@@ -193,8 +203,9 @@ impl Queue {
         }
     }
 
-    pub async fn emptied(&self) {
-        while self.backlog().jobs > 0 {
+    /// Waits until the backlog is like that.
+    pub async fn until(&self, is_reached: impl Fn(Backlog) -> bool) {
+        while !is_reached(self.backlog()) {
             sleep(Duration::from_millis(20)).await;
         }
     }
@@ -249,9 +260,7 @@ impl Queue {
     }
 
     fn promote(&self, state: &mut State) {
-        let now = Instant::now();
-        let due = state.lines.later().take_while(|(due, _)| *due <= now);
-        for key in due.map(|(_, key)| key.clone()).collect::<Vec<_>>() {
+        for key in state.lines.due(Instant::now()) {
             self.change(state, &key, |_| ());
         }
     }

@@ -1,5 +1,6 @@
 //! Takes jobs from the queue as the budget allows, and stores their newest reviewed report.
 
+mod budget;
 #[cfg(test)]
 mod clock_tests;
 #[cfg(test)]
@@ -7,15 +8,12 @@ pub mod model;
 #[cfg(test)]
 mod tests;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
-use parking_lot::Mutex;
-use tokio::{
-    sync::Semaphore,
-    time::{Instant, sleep_until},
-};
+use tokio::sync::Semaphore;
 use trainyard_platform::Limiter;
 
+pub use self::budget::{Budget, Pause};
 use crate::{
     api::{Api, Failure},
     auth::{Reviews, Standing, Token},
@@ -59,23 +57,14 @@ impl Cluster for Live {
 pub struct Writer<C> {
     cluster: C,
     queue: Arc<Queue>,
-    /// Paces the choice of jobs, so that each is chosen as late as possible.
-    turns: Limiter,
-    /// The same budget again, at the request itself: writes that waited for slow reviews would otherwise go at once.
-    requests: Limiter,
-    qps: f64,
-    burst: u32,
-    /// Set by a `Retry-After`.
-    paused_until: Mutex<Instant>,
+    budget: Arc<Budget>,
     metrics: Arc<Metrics>,
     complaints: Seldom,
 }
 
 impl<C: Cluster> Writer<C> {
-    pub fn start(cluster: C, queue: Arc<Queue>, qps: f64, burst: u32, metrics: Arc<Metrics>) -> Arc<Self> {
-        let (turns, requests) = (Limiter::new(qps, burst), Limiter::new(qps, burst));
-        let (paused_until, complaints) = (Mutex::new(Instant::now()), Seldom::default());
-        let writer = Arc::new(Self { cluster, queue, turns, requests, qps, burst, paused_until, metrics, complaints });
+    pub fn start(cluster: C, queue: Arc<Queue>, budget: Arc<Budget>, metrics: Arc<Metrics>) -> Arc<Self> {
+        let writer = Arc::new(Self { cluster, queue, budget, metrics, complaints: Seldom::default() });
         tokio::spawn(writer.clone().run());
         writer
     }
@@ -83,16 +72,14 @@ impl<C: Cluster> Writer<C> {
     /// For the flush: raises the budget to `qps`, and lifts the limit per job.
     pub fn hurry(&self, qps: f64) {
         self.queue.begin_flush();
-        self.turns.set_rate(qps.max(self.qps), self.burst);
-        self.requests.set_rate(qps.max(self.qps), self.burst);
+        self.budget.raise_to(qps);
     }
 
     async fn run(self: Arc<Self>) {
         let places = Arc::new(Semaphore::new(MOST_AT_ONCE));
         while let Ok(place) = places.clone().acquire_owned().await {
             self.queue.has_work().await;
-            self.unpaused().await;
-            self.turns.acquire().await;
+            self.budget.turn().await;
             let claim = loop {
                 match self.queue.claim() {
                     Some(claim) => break claim,
@@ -118,8 +105,7 @@ impl<C: Cluster> Writer<C> {
         if claim.write().is_none() {
             return;
         }
-        self.unpaused().await;
-        self.requests.acquire().await;
+        self.budget.request().await;
         let Some(write) = claim.write() else { return };
 
         let writes = &self.metrics.writes;
@@ -142,28 +128,13 @@ impl<C: Cluster> Writer<C> {
                     self.queue.observe(&write.job, job);
                 }
             }
-            Err(Failure::Other { problem, retry_after }) => {
+            Err(error) => {
                 writes.failed.inc();
-                self.pause(retry_after.unwrap_or_default());
+                self.budget.pause.extend(error.retry_after());
                 if self.complaints.is_due() {
-                    tracing::warn!(job = %write.job, error = problem, "a status write failed; the report stays held");
+                    tracing::warn!(job = %write.job, %error, "a status write failed; the report stays held");
                 }
             }
-        }
-    }
-
-    fn pause(&self, time: Duration) {
-        let mut until = self.paused_until.lock();
-        *until = (Instant::now() + time).max(*until);
-    }
-
-    async fn unpaused(&self) {
-        loop {
-            let until = *self.paused_until.lock();
-            if until <= Instant::now() {
-                return;
-            }
-            sleep_until(until).await;
         }
     }
 }

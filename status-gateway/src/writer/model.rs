@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep};
 
-use super::{Cluster, Writer};
+use super::{Budget, Cluster, Writer};
 use crate::{
     api::Failure,
     auth::{Lifetime, Token},
@@ -90,7 +90,7 @@ impl World {
         state.clocks.push(wall);
         state.replicas.push(queue.clone());
         let replica = Replica { world: self.clone(), number: state.replicas.len() - 1 };
-        Writer::start(replica, queue, qps, burst, metrics)
+        Writer::start(replica, queue, Arc::new(Budget::new(qps, burst)), metrics)
     }
 
     /// Creates the job, or replaces it with another of the same name.
@@ -98,7 +98,7 @@ impl World {
         let mut state = self.state.lock();
         state.version += 1;
         let version: Box<str> = state.version.to_string().into();
-        let new = Job { uid: version.clone(), version, created: 0, watched, is_ours: true, stored: Stamp::default() };
+        let new = Job { uid: version.clone(), version, watched, is_ours: true, ..Job::default() };
         state.replicas.iter().for_each(|queue| queue.observe(&key(job), new.clone()));
         state.jobs.insert(key(job), new);
     }
