@@ -2,16 +2,15 @@
 
 use std::time::Duration;
 
-use anyhow::anyhow;
 use kube::{
     Client,
-    api::{GetParams, ListParams, Patch, PatchParams, PostParams},
+    api::{DeleteParams, GetParams, ListParams, Patch, PatchParams, PostParams, Preconditions},
     core::Request,
 };
 use serde_json::Value;
 use trainyard_shared::{dns, duration, names::API_VERSION};
 
-use crate::connection::tls;
+use crate::{connection::tls, problem::Kind};
 
 /// Names go into URLs and selectors as they are.
 pub fn name(text: &str) -> Result<String, &'static str> {
@@ -22,7 +21,8 @@ pub fn name(text: &str) -> Result<String, &'static str> {
 pub struct Cluster {
     pub client: Client,
     pub namespace: String,
-    server: String,
+    /// Its name in messages.
+    pub server: String,
     timeout: Duration,
 }
 
@@ -33,9 +33,13 @@ pub fn trainer_api(plural: &str, namespace: Option<&str>) -> Request {
 }
 
 impl Cluster {
-    /// `server` is its name in messages. A `timeout` of zero means none.
+    /// A `timeout` of zero means none.
     pub fn new(client: Client, namespace: String, server: String, timeout: Duration) -> Self {
         Self { client, namespace, server, timeout: if timeout.is_zero() { Duration::MAX } else { timeout } }
+    }
+
+    pub fn within(&self, namespace: &str) -> Self {
+        Self { namespace: namespace.into(), ..self.clone() }
     }
 
     pub fn jobs(&self) -> Request {
@@ -83,29 +87,38 @@ impl Cluster {
         self.answer(self.client.request(kind.patch(name, &params, &Patch::Merge(patch))?)).await
     }
 
+    /// Another object of the same name is left alone.
+    pub async fn delete(&self, kind: &Request, name: &str, uid: &str) -> anyhow::Result<Value> {
+        let only_this = Preconditions { uid: Some(uid.into()), resource_version: None };
+        self.answer(self.client.request(kind.delete(name, &DeleteParams::background().preconditions(only_this))?)).await
+    }
+
     /// Bounds the wait for a request, and puts its error into users' words.
     pub async fn answer<T>(&self, request: impl Future<Output = kube::Result<T>>) -> anyhow::Result<T> {
         self.in_time(request).await?.map_err(|error| self.explain(error))
     }
 
     pub async fn in_time<T>(&self, request: impl Future<Output = T>) -> anyhow::Result<T> {
-        let late = |_| anyhow!("{} didn't answer within {}", self.server, duration::format(self.timeout));
-        tokio::time::timeout(self.timeout, request).await.map_err(late)
+        let late = || format!("{} didn't answer within {}", self.server, duration::format(self.timeout));
+        Ok(tokio::time::timeout(self.timeout, request).await.map_err(|_| Kind::Disconnected.because(late()))?)
     }
 
     pub fn explain(&self, error: kube::Error) -> anyhow::Error {
-        match error {
-            kube::Error::Api(status) if status.code == 401 => anyhow!("{} refuses your credentials", self.server),
-            kube::Error::Api(status) if status.code == 404 && status.details.is_none() => {
-                anyhow!("{} has no TrainJob API; install Trainyard, or choose another --context", self.server)
+        let server = &self.server;
+        let problem = match error {
+            kube::Error::Api(status) if status.code == 401 => {
+                Kind::Forbidden.because(format!("{server} refuses your credentials"))
             }
-            kube::Error::Api(status) => anyhow!(status.message),
+            kube::Error::Api(status) if status.code == 404 && status.details.is_none() => Kind::NoApi
+                .because(format!("{server} has no TrainJob API; install Trainyard, or choose another --context")),
+            kube::Error::Api(status) => Kind::of_code(status.code).because(status.message),
             error @ (kube::Error::Service(_) | kube::Error::HyperError(_) | kube::Error::ReadEvents(_)) => {
                 let cause = anyhow::Error::from(error).root_cause().to_string();
-                anyhow!("can't reach {}: {}", self.server, tls::in_plain_words(&cause))
+                Kind::Disconnected.because(format!("can't reach {server}: {}", tls::in_plain_words(&cause)))
             }
-            error => error.into(),
-        }
+            error => return error.into(),
+        };
+        problem.into()
     }
 }
 

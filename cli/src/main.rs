@@ -12,10 +12,12 @@ mod list;
 mod logs;
 mod new_job;
 mod pod;
+mod problem;
 mod render;
 mod rerun;
 mod screen;
 mod suspend;
+mod ui;
 mod watch;
 mod why;
 
@@ -60,6 +62,8 @@ enum Command {
     Suspend(suspend::Arguments),
     /// Start suspended jobs again
     Resume(suspend::Arguments),
+    /// Open the jobs, their curves and their logs in a browser
+    Ui(ui::Arguments),
     /// Print a shell's completion script for kubectl-trainjob
     Completion(complete::Arguments),
 }
@@ -92,6 +96,7 @@ async fn run(Arguments { command, connection }: Arguments) -> anyhow::Result<Exi
         Command::List(arguments) => list::run(&connection.open().await?, arguments).await,
         Command::Why(arguments) => why::run(&connection.open().await?, arguments).await,
         Command::Logs(arguments) => logs::run(&connection.open().await?, arguments).await,
+        Command::Ui(arguments) => ui::run(connection.open().await?, arguments).await,
         Command::Completion(arguments) => complete::script(arguments),
     };
     output::ignore_left_reader(done).map(|()| ExitCode::SUCCESS)

@@ -1,4 +1,4 @@
-//! What `why` and `logs` read of a job's pods.
+//! What `why`, `logs` and the web view read of a job's pods.
 
 use k8s_openapi::{
     api::core::v1::{ContainerStatus, PodStatus},
@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use trainyard_shared::names::label;
 
-use crate::{job::Job, screen::text};
+use crate::{cluster::Cluster, job::Job, screen::text};
 
 pub struct Pod {
     pub name: String,
@@ -40,6 +40,11 @@ impl Pod {
             rank: (index("jobset.sigs.k8s.io/job-index"), index(label::COMPLETION_INDEX)),
             status: PodStatus::deserialize(&object["status"]).unwrap_or_default(),
         })
+    }
+
+    /// The job's pods, in order.
+    pub async fn list(cluster: &Cluster, job: &Job) -> anyhow::Result<Vec<Self>> {
+        Ok(Self::in_order(&cluster.list(&cluster.core("pods"), &job.pod_selection()).await?, job))
     }
 
     /// Initializers first, then by rank, and a rank's attempts by age.

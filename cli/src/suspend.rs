@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use serde_json::json;
 use trainyard_shared::{errors::causes, names::GROUP};
 
@@ -10,6 +10,7 @@ use crate::{
     TROUBLE,
     cluster::Cluster,
     job::{self, Job},
+    problem::Kind,
     screen::output,
 };
 
@@ -37,18 +38,30 @@ pub async fn run(cluster: &Cluster, arguments: Arguments, suspend: bool) -> anyh
 
 async fn set(cluster: &Cluster, name: &str, suspend: bool) -> anyhow::Result<&'static str> {
     let job = Job::fetch(cluster, name).await?;
-    ensure!(
-        !job.phase.is_finished(),
-        "{name} is {}, which is final; to run it again, submit a new job",
-        job.phase_name
-    );
+    if let Some(warning) = warning(&job).filter(|_| would_change(&job, suspend)) {
+        output::note(format_args!("warning: {warning}"));
+    }
+    apply(cluster, &job, suspend).await
+}
+
+pub fn would_change(job: &Job, suspend: bool) -> bool {
+    !job.phase.is_finished() && job.suspend != suspend
+}
+
+pub fn warning(job: &Job) -> Option<String> {
+    let name = &job.name;
+    job.in_kueue.then(|| format!("Kueue manages {name} and may undo this; set spec.active on its Workload instead"))
+}
+
+/// Returns what has become of the job, as words to follow its name.
+pub async fn apply(cluster: &Cluster, job: &Job, suspend: bool) -> anyhow::Result<&'static str> {
+    let name = &job.name;
+    if job.phase.is_finished() {
+        let message = format!("{name} is {}, which is final; to run it again, submit a new job", job.phase_name);
+        return Err(Kind::Conflict.because(message).into());
+    }
     if job.suspend == suspend {
         return Ok(if suspend { "is already suspended" } else { "is not suspended" });
-    }
-    if job.in_kueue {
-        output::note(format_args!(
-            "warning: Kueue manages {name} and may undo this; set spec.active on its Workload instead"
-        ));
     }
     let patch = json!({"metadata": {"uid": job.uid}, "spec": {"suspend": suspend}});
     cluster.patch(&cluster.jobs(), name, patch).await.with_context(|| name.to_owned())?;

@@ -2,6 +2,7 @@ use super::*;
 use crate::{
     cluster::tests::answering,
     job::tests::{job, later_status},
+    problem::Kind,
 };
 
 type Answer = Option<(u16, String)>;
@@ -38,7 +39,7 @@ async fn after_losses(follower: &mut Follower) -> (Vec<String>, anyhow::Result<U
     let mut problems = Vec::new();
     while problems.len() < 100 {
         match next(follower).await {
-            Ok(Update::Lost(problem)) => problems.push(problem),
+            Ok(Update::Lost(problem)) => problems.push(problem.message),
             other => return (problems, other),
         }
     }
@@ -78,7 +79,10 @@ async fn lost_history_is_made_up_for_without_a_warning() {
 async fn a_server_that_stops_answering_is_reported() {
     let mut follower = follow(|second, is_watch| if second == 0 && !is_watch { list(&[]) } else { None });
     assert_eq!(next(&mut follower).await.unwrap(), Update::Listed(Vec::new()));
-    assert_eq!(next(&mut follower).await.unwrap(), Update::Lost("server didn't answer within 30s".into()));
+    assert_eq!(
+        next(&mut follower).await.unwrap(),
+        Update::Lost(Kind::Disconnected.because("server didn't answer within 30s"))
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -91,6 +95,35 @@ async fn a_watch_that_says_nothing_is_replaced_within_half_a_minute() {
     });
     assert_eq!(next(&mut follower).await.unwrap(), Update::Listed(Vec::new()));
     assert_eq!(timeout(Duration::from_secs(30), next(&mut follower)).await.unwrap().unwrap(), Update::Applied(pod()));
+}
+
+fn many() -> Vec<Value> {
+    (0..10 * PAGE).map(|number| json!({"metadata": {"name": number.to_string()}})).collect()
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_long_list_is_not_repeated_while_quiet_and_a_dead_network_is_still_noticed() {
+    let start = Instant::now();
+    let cluster = answering(move |uri| match start.elapsed().as_secs() {
+        _ if uri.contains("watch=true") => None,
+        ..200 if uri.ends_with("limit=1") => list(&[]),
+        ..200 => list(&many()),
+        _ => None,
+    });
+    let mut follower = Follower::jobs(&cluster, None);
+    assert!(matches!(follower.next().await.unwrap(), Update::Listed(_)));
+    assert!(matches!(follower.next().await.unwrap(), Update::Lost(_)));
+    assert!(start.elapsed().as_secs() >= 200);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_user_who_may_not_watch_lists_a_page_a_second() {
+    let start = Instant::now();
+    let mut follower = follow(|_, is_watch| if is_watch { error(403, "cannot watch") } else { list(&many()) });
+    for _ in 0..2 {
+        assert!(matches!(after_losses(&mut follower).await.1.unwrap(), Update::Listed(_)));
+    }
+    assert!(start.elapsed() >= 10 * PAUSE);
 }
 
 #[tokio::test(start_paused = true)]

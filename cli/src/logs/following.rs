@@ -6,11 +6,10 @@ use std::{
     time::Duration,
 };
 
-use anyhow::ensure;
 use futures::{StreamExt, stream::FuturesUnordered};
 use serde_json::Value;
 
-use super::{Arguments, Cursor, Source};
+use super::{Cursor, Selection, Sink, Source};
 use crate::{
     cluster::Cluster,
     follow::{Follower, JobFollower, JobUpdate, Update},
@@ -21,10 +20,11 @@ use crate::{
 
 const PAUSE: Duration = Duration::from_secs(1);
 
-struct Following<'a> {
+struct Following<'a, S> {
     cluster: &'a Cluster,
     job: &'a Job,
-    arguments: &'a Arguments,
+    selection: &'a Selection,
+    sink: &'a S,
     /// By UID.
     pods: RefCell<HashMap<String, Pod>>,
     /// The pod's UID and the container of each reader that was ever started.
@@ -32,9 +32,10 @@ struct Following<'a> {
     job_is_over: Cell<bool>,
 }
 
-pub async fn run(cluster: &Cluster, job: &Job, arguments: &Arguments) -> anyhow::Result<()> {
+/// Returns when the job is over and all its logs are read.
+pub async fn follow(cluster: &Cluster, job: &Job, selection: &Selection, sink: &impl Sink) -> anyhow::Result<()> {
     let (pods, started, job_is_over) = Default::default();
-    let following = Following { cluster, job, arguments, pods, started, job_is_over };
+    let following = Following { cluster, job, selection, sink, pods, started, job_is_over };
     let mut job_updates = JobFollower::start(cluster, job);
     let mut pod_updates = Follower::pods(cluster, job);
     let (mut readers, mut in_trouble) = (FuturesUnordered::new(), false);
@@ -48,7 +49,7 @@ pub async fn run(cluster: &Cluster, job: &Job, arguments: &Arguments) -> anyhow:
             update = job_updates.next(), if !following.job_is_over.get() => match update? {
                 JobUpdate::Lost(problem) => {
                     if !std::mem::replace(&mut in_trouble, true) {
-                        output::note(format_args!("warning: {problem}; retrying"));
+                        sink.warn(format!("{problem}; retrying")).await?;
                     }
                     None
                 }
@@ -64,18 +65,17 @@ pub async fn run(cluster: &Cluster, job: &Job, arguments: &Arguments) -> anyhow:
             },
         };
         for source in update.map(|update| following.new_sources(update)).unwrap_or_default() {
-            readers.push(following.read(source));
+            if readers.len() < selection.most_at_once {
+                readers.push(following.read(source));
+            } else {
+                sink.too_many(selection.most_at_once).await?;
+            }
         }
-        let most = arguments.max_log_requests;
-        ensure!(
-            readers.len() <= most,
-            "over {most} containers to follow; choose with --step, or raise --max-log-requests"
-        );
     }
     Ok(())
 }
 
-impl Following<'_> {
+impl<S: Sink> Following<'_, S> {
     fn new_sources(&self, update: Update) -> Vec<Source> {
         let (mut pods, mut started) = (self.pods.borrow_mut(), self.started.borrow_mut());
         let objects: Vec<Value> = match update {
@@ -91,7 +91,7 @@ impl Following<'_> {
             Update::Lost(_) => Vec::new(),
         };
         let changed = Pod::in_order(&objects, self.job);
-        let mut sources: Vec<_> = changed.iter().flat_map(|pod| Source::all_of(pod, self.arguments)).collect();
+        let mut sources: Vec<_> = changed.iter().flat_map(|pod| Source::all_of(pod, self.selection)).collect();
         sources.retain(|source| started.insert((source.pod_uid.clone(), source.container.clone())));
         pods.extend(changed.into_iter().map(|pod| (pod.uid.clone(), pod)));
         sources
@@ -103,7 +103,7 @@ impl Following<'_> {
         let (mut cursor, mut warned) = (Cursor::default(), false);
         while let Some(is_last) = self.has_ended(&source) {
             let copied = tokio::select! {
-                copied = source.copy(self.cluster, self.arguments, !is_last, &mut cursor) => copied,
+                copied = source.copy(self.cluster, self.selection, !is_last, &mut cursor, self.sink) => copied,
                 () = self.overdue(&source), if !is_last => Ok(()),
             };
             if copied.is_err() || !is_last {
@@ -113,7 +113,7 @@ impl Following<'_> {
                 Err(error) if error.is::<output::ReaderLeft>() => return Err(error),
                 // That a deleted pod has no log is no news.
                 Err(error) if !warned && self.pods.borrow().get(&source.pod_uid).is_some_and(|pod| !pod.deleting) => {
-                    source.warn(&error);
+                    self.sink.unreadable(&source, &error).await?;
                     warned = true;
                 }
                 Err(_) => {}

@@ -6,7 +6,7 @@ use trainyard_shared::api::AttemptEvidence;
 use super::Arguments;
 use crate::screen::{output, text};
 
-fn position(kept: &AttemptEvidence) -> String {
+pub fn position(kept: &AttemptEvidence) -> String {
     text::line(&format!("{}-{}", kept.step, kept.index.unwrap_or(0)))
 }
 

@@ -1,6 +1,7 @@
 mod cursor;
 mod following;
 mod kept;
+mod sink;
 mod source;
 
 use std::time::Duration;
@@ -8,7 +9,14 @@ use std::time::Duration;
 use anyhow::{bail, ensure};
 use trainyard_shared::{api::AttemptEvidence, duration};
 
-use self::{cursor::Cursor, source::Source};
+use self::sink::Terminal;
+pub use self::{
+    cursor::Cursor,
+    following::follow,
+    kept::position as kept_position,
+    sink::Sink,
+    source::{Selection, Source},
+};
 use crate::{
     cluster::Cluster,
     job::{self, Job},
@@ -50,19 +58,33 @@ pub struct Arguments {
     max_log_requests: usize,
 }
 
+impl Arguments {
+    fn selection(&self) -> Selection {
+        Selection {
+            steps: self.steps.clone(),
+            container: self.container.clone(),
+            tail: self.tail,
+            since: self.since,
+            previous: self.previous,
+            most_at_once: self.max_log_requests,
+        }
+    }
+}
+
 pub async fn run(cluster: &Cluster, arguments: Arguments) -> anyhow::Result<()> {
     let job = Job::fetch(cluster, &arguments.name).await?;
     if let Some(number) = arguments.attempt {
         return print_attempt(cluster, &job, number, &arguments).await;
     }
-    let pods = cluster.list(&cluster.core("pods"), &job.pod_selection()).await?;
+    let pods = Pod::list(cluster, &job).await?;
+    let (selection, terminal) = (arguments.selection(), Terminal { with_time: arguments.timestamps });
     if arguments.follow && !job.phase.is_finished() {
-        return following::run(cluster, &job, &arguments).await;
+        return follow(cluster, &job, &selection, &terminal).await;
     }
-    let (name, pods) = (&job.name, Pod::in_order(&pods, &job));
+    let name = &job.name;
     let gone = kept_of_a_gone_pod(cluster, &job, &pods).await.filter(|gone| kept::is_asked_for(gone, &arguments));
     gone.iter().try_for_each(|gone| kept::print(gone, &arguments))?;
-    let sources: Vec<_> = pods.iter().flat_map(|pod| Source::all_of(pod, &arguments)).collect();
+    let sources: Vec<_> = pods.iter().flat_map(|pod| Source::all_of(pod, &selection)).collect();
     if sources.is_empty() && gone.is_some() {
         return Ok(());
     }
@@ -76,10 +98,10 @@ pub async fn run(cluster: &Cluster, arguments: Arguments) -> anyhow::Result<()> 
     }
     let mut unread = 0;
     for source in &sources {
-        match source.copy(cluster, &arguments, false, &mut Cursor::default()).await {
+        match source.copy(cluster, &selection, false, &mut Cursor::default(), &terminal).await {
             Err(error) if error.is::<output::ReaderLeft>() => return Err(error),
             Err(error) => {
-                source.warn(&error);
+                terminal.unreadable(source, &error).await?;
                 unread += 1;
             }
             Ok(()) => {}

@@ -38,7 +38,7 @@ pub async fn run(cluster: &Cluster, arguments: Arguments) -> anyhow::Result<Exit
 }
 
 /// New arguments replace `args`, and many jobs have theirs in `command`.
-fn doubt_about_arguments(old: &Value) -> Option<&'static str> {
+pub fn doubt_about_arguments(old: &Value) -> Option<&'static str> {
     let trainer = &old["spec"]["trainer"];
     let command: Vec<_> = trainer["command"].as_array()?.iter().filter_map(Value::as_str).collect();
     match command[..] {

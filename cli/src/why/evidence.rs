@@ -2,17 +2,13 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use k8s_openapi::{
-    api::core::v1::{ContainerStateTerminated, ContainerStatus},
-    apimachinery::pkg::apis::meta::v1::Time,
-};
-use kube::api::ListParams;
+use k8s_openapi::api::core::v1::{ContainerStateTerminated, ContainerStatus};
 use serde::Serialize;
 use serde_json::Value;
-use trainyard_shared::{errors::causes, health::Reason, logs};
+use trainyard_shared::{health::Reason, logs};
 
-use super::traces::Traces;
-use crate::{cluster::Cluster, job::Job, kept, pod::Pod, screen::text};
+use super::{Event, Sources, Traces};
+use crate::{job::Job, pod::Pod, problem::Problem, screen::text};
 
 const MOST_PODS: usize = 4;
 const MOST_EVENTS: usize = 6;
@@ -36,37 +32,19 @@ pub struct TroubledPod {
     pub detail: String,
 }
 
-#[derive(Serialize)]
-pub struct Event {
-    pub time: Time,
-    pub object: String,
-    pub reason: String,
-    pub message: String,
-}
-
 impl Evidence {
     /// A user who may read only the job still gets its diagnosis.
-    pub async fn gather(cluster: &Cluster, job: &Job) -> Self {
-        let mut unavailable = Vec::new();
-        let mut list = async |plural: &str, selection: ListParams| {
-            let listed = cluster.list(&cluster.core(plural), &selection).await;
-            let note = |error| unavailable.push(text::line(&format!("Can't read {plural}: {}", causes(&error))));
-            listed.map_err(note).ok()
-        };
-        let pods = list("pods", job.pod_selection()).await.map(|pods| Pod::in_order(&pods, job));
-        let own = ListParams::default().fields(&format!("involvedObject.uid={},type=Normal", job.uid));
-        let mut events = list("events", ListParams::default().fields("type=Warning")).await;
-        if let Some(events) = &mut events {
-            events.extend(list("events", own).await.unwrap_or_default());
-        }
-        let kept = kept::attempts(cluster, job).await.unwrap_or_else(|error| {
-            let is_missed = job.failure.is_some() || job.attempt > Some(1);
-            unavailable.extend(is_missed.then(|| text::line(&format!("Can't read the kept logs: {}", causes(&error)))));
-            Vec::new()
-        });
-        let mut traces = Traces::kept(job, &kept);
-        traces.complete_from_logs(cluster, job, pods.as_deref().unwrap_or_default()).await;
-        Self { traces, unavailable, ..Self::of(job, pods.as_deref(), &events.unwrap_or_default()) }
+    pub fn from_sources(job: &Job, sources: &Sources, traces: Traces) -> Self {
+        let misses_kept_logs = job.failure.is_some() || job.attempt > Some(1);
+        let problems = [
+            ("pods", sources.pods.as_ref().err()),
+            ("events", sources.events.as_ref().err()),
+            ("the kept logs", sources.kept.as_ref().err().filter(|_| misses_kept_logs)),
+        ];
+        let told = |(part, problem): (&str, Option<&Problem>)| Some(format!("Can't read {part}: {}", problem?));
+        let unavailable = problems.into_iter().filter_map(told).collect();
+        let found = Self::of(job, sources.pods.as_deref().ok(), sources.events.as_deref().unwrap_or_default());
+        Self { traces, unavailable, ..found }
     }
 
     pub fn of(job: &Job, pods: Option<&[Pod]>, events: &[Value]) -> Self {
@@ -98,7 +76,7 @@ fn troubled(job: &Job, pods: &[Pod]) -> Vec<TroubledPod> {
 /// A state, and what is known of it.
 type Cause = (String, String);
 
-fn trouble(pod: &Pod) -> Option<TroubledPod> {
+pub fn trouble(pod: &Pod) -> Option<TroubledPod> {
     let (status, told) = (&pod.status, |message: &Option<String>| message.clone().unwrap_or_default());
     let own = status.reason.clone().map(|reason| (reason, told(&status.message)));
     let unplaced = status.conditions.iter().flatten().find(|c| c.type_ == "PodScheduled" && c.status == "False");
@@ -124,25 +102,7 @@ fn container_trouble(container: &ContainerStatus) -> Option<Cause> {
 
 /// The newest Event for each message, oldest first.
 fn latest(job: &Job, pods: &[Pod], events: &[Value]) -> Vec<Event> {
-    let uids: HashSet<_> = pods.iter().map(|pod| pod.uid.as_str()).chain([job.uid.as_str()]).collect();
-    let read = |event: &Value| {
-        let object = &event["involvedObject"];
-        let (kind, name) = (object["kind"].as_str()?, object["name"].as_str()?);
-        let times = [&event["series"]["lastObservedTime"], &event["lastTimestamp"], &event["eventTime"]];
-        let time = times.iter().find_map(|time| time.as_str()?.parse().ok()).filter(|time| *time >= job.created)?;
-        let ours = match kind {
-            "JobSet" => name == job.name,
-            "Job" => name.rsplit_once('-').is_some_and(|(stem, _)| {
-                job.replicated_jobs.iter().any(|replicated| stem == format!("{}-{replicated}", job.name))
-            }),
-            _ => uids.contains(object["uid"].as_str()?),
-        };
-        let field = |key: &str| text::line(event[key].as_str().unwrap_or_default());
-        let object = text::line(&format!("{kind} {name}"));
-        ours.then(|| Event { time: Time(time), object, reason: field("reason"), message: field("message") })
-    };
-    let mut events: Vec<_> = events.iter().filter_map(read).collect();
-    events.sort_by_key(|event| std::cmp::Reverse(event.time.0));
+    let mut events = Event::all_about(job, pods, events);
     // The Event of the diagnosis itself adds nothing.
     let mut seen = HashSet::from([(job.reason.clone(), text::line(&job.message))]);
     let failed = job.failure.as_ref().and_then(|failure| failure.time.as_ref());

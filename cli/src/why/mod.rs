@@ -1,6 +1,8 @@
 //! The diagnosis is the controller's. This adds what the job's pods and Events show, and what to try.
 
+mod event;
 mod evidence;
+mod sources;
 mod timeline;
 mod traces;
 
@@ -13,7 +15,13 @@ use trainyard_shared::{
     logs::Kind,
 };
 
-use self::{evidence::Evidence, timeline::Timeline};
+use self::timeline::Timeline;
+pub use self::{
+    event::Event,
+    evidence::{Evidence, trouble},
+    sources::Sources,
+    traces::Traces,
+};
 use crate::{
     cluster::Cluster,
     job::{self, Job},
@@ -30,8 +38,9 @@ pub struct Arguments {
     output: Option<String>,
 }
 
+/// What the terminal, `-o json` and the web view all show.
 #[derive(Serialize)]
-struct Explanation {
+pub struct Explanation {
     name: String,
     phase: String,
     reason: String,
@@ -48,7 +57,9 @@ struct Explanation {
 pub async fn run(cluster: &Cluster, arguments: Arguments) -> anyhow::Result<()> {
     let job = Job::fetch(cluster, &arguments.name).await?;
     let now = Timestamp::now();
-    let explanation = explain(&job, Evidence::gather(cluster, &job).await, now);
+    let sources = Sources::read(cluster, &job).await;
+    let traces = Traces::find(cluster, &job, &sources).await;
+    let explanation = explain(&job, Evidence::from_sources(&job, &sources, traces), now);
     if arguments.output.is_some() {
         return output::json(&serde_json::to_value(explanation)?);
     }
@@ -57,7 +68,7 @@ pub async fn run(cluster: &Cluster, arguments: Arguments) -> anyhow::Result<()> 
     page(&job, &explanation, width, now).iter().try_for_each(output::print)
 }
 
-fn explain(job: &Job, evidence: Evidence, now: Timestamp) -> Explanation {
+pub fn explain(job: &Job, evidence: Evidence, now: Timestamp) -> Explanation {
     let (meaning, advice) = match (Reason::parse(&job.reason), &job.managed_by) {
         (Some(reason), _) => (reason.meaning(), reason.advice()),
         (None, Some(_)) => ("Another controller runs this job.", "Look at it in the cluster where its pods run."),
@@ -154,7 +165,7 @@ fn page(job: &Job, explanation: &Explanation, width: usize, now: Timestamp) -> V
         entry(format!("{}: {}", pod.name, pod.state), if is_told { "" } else { &pod.detail })
     };
     section("Pods", pods.iter().flat_map(pod).collect());
-    let event = |event: &evidence::Event| {
+    let event = |event: &Event| {
         entry(format!("{} ago, {}: {}", text::since(event.time.0, now), event.object, event.reason), &event.message)
     };
     section("Events", events.iter().flat_map(event).collect());
@@ -210,8 +221,7 @@ mod tests {
         let kept = AttemptEvidence { number: 1, pod: pod.into(), traceback, ..AttemptEvidence::default() };
         let mut event = warning("TrainJob", "mnist", &format!("An earlier wording: {error}"));
         (event["reason"], event["involvedObject"]["uid"]) = (json!("PeerLost"), json!(job.uid));
-        let evidence =
-            Evidence { traces: traces::Traces::kept(&job, &[kept]), ..Evidence::of(&job, Some(&[]), &[event]) };
+        let evidence = Evidence { traces: Traces::kept(&job, &[kept]), ..Evidence::of(&job, Some(&[]), &[event]) };
         insta::assert_snapshot!(page(&job, &explain(&job, evidence, now()), 80, now()).join("\n"));
     }
 

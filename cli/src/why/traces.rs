@@ -12,12 +12,13 @@ use trainyard_shared::{
     names::annotation::PROBE,
 };
 
+use super::Sources;
 use crate::{cluster::Cluster, job::Job, pod::Pod, screen::text};
 
 const MOST_LOGS: usize = 256;
 const AT_ONCE: usize = 8;
 
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Traces {
     pub traceback: Option<String>,
@@ -27,6 +28,12 @@ pub struct Traces {
 }
 
 impl Traces {
+    pub async fn find(cluster: &Cluster, job: &Job, sources: &Sources) -> Self {
+        let mut traces = Self::kept(job, sources.kept.as_deref().unwrap_or_default());
+        traces.complete_from_logs(cluster, job, sources.pods.as_deref().unwrap_or_default()).await;
+        traces
+    }
+
     pub fn kept(job: &Job, kept: &[AttemptEvidence]) -> Self {
         let printable = |trace: &String| text::lines(trace).collect::<Vec<_>>().join("\n");
         let blamed = job.failure.as_ref().and_then(|failure| failure.pod.as_ref());
@@ -44,7 +51,7 @@ impl Traces {
     }
 
     /// With `jobs.logTailInStatus: false` the controller reads no log, but this user may.
-    pub async fn complete_from_logs(&mut self, cluster: &Cluster, job: &Job, pods: &[Pod]) {
+    async fn complete_from_logs(&mut self, cluster: &Cluster, job: &Job, pods: &[Pod]) {
         if self.traceback.is_none() {
             self.traceback = traceback(cluster, job, pods).await;
         }
