@@ -91,7 +91,7 @@ gateway:
     pullPolicy: IfNotPresent
   # -- Each replica adds its own budget of writes. Ignored with `autoscaling`.
   replicas: 2
-  # -- Status writes per second, for each replica. The API server can see `replicas` times this: 40 by default.
+  # -- Requests per second for statuses and records, for each replica. The API server can see `replicas` times this: 40 by default.
   qps: 20
   # -- Writes that a replica may make at once after a quiet time.
   burst: 40
@@ -118,6 +118,18 @@ gateway:
     url: ""
     # -- A ConfigMap in this namespace whose `ca.crt` holds the issuer's CA, if that is not a public one.
     caConfigMap: ""
+  history:
+    # -- Store each job's [curves](history.md#stored-curves). When off, the gateway may not read or write records.
+    enabled: true
+    # -- Each replica's memory for points that aren't stored yet; 256 when null. Keep it well below the memory limit.
+    memoryMiB: null
+  remoteWrite:
+    # -- Where to send [live metrics](history.md#live-metrics), such as `http://prometheus.monitoring:9090/api/v1/write`. Off when empty.
+    url: ""
+    # -- A Secret in this namespace with the receiver's bearer token, as `{name, key}`. A new token needs no restart.
+    bearerTokenSecret: {}
+    # -- A Secret in this namespace with the receiver's CA in PEM, as `{name, key}`, if that is not a public one.
+    caSecret: {}
   # -- Any further keys of the [configuration file](configuration.md), merged over the chart's.
   config: {}
   # -- `debug`, `info` or `error`.
@@ -280,6 +292,8 @@ networkPolicy:
   egress: []
   # -- With `egress`, further rules for the gateway alone: DNS and its [token issuer](managed-clusters.md).
   issuerEgress: []
+  # -- With `egress`, further rules for the gateway alone: DNS and the receiver at `gateway.remoteWrite.url`.
+  remoteWriteEgress: []
 
 metrics:
   # -- Serve `/metrics` over TLS.

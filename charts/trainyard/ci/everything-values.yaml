@@ -22,6 +22,11 @@ gateway:
   qps: 2.5
   autoscaling: {enabled: true}
   flowSchema: {enabled: true}
+  history: {memoryMiB: 128}
+  remoteWrite:
+    url: https://prometheus.monitoring:9090/api/v1/write
+    bearerTokenSecret: {name: "1", key: bearer}
+    caSecret: {name: prometheus-tls, key: tls.crt}
   topologySpreadConstraints:
     - {topologyKey: rack, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway, labelSelector: {}}
 jobs:
@@ -42,6 +47,7 @@ networkPolicy:
   metricsFrom: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}}]
   egress: [{ports: [{port: 6443}]}]
   issuerEgress: [{ports: [{port: 443}, {port: 53, protocol: UDP}]}]
+  remoteWriteEgress: [{ports: [{port: 9090}]}]
 runtimes:
   podLabels: {sidecar.istio.io/inject: "false"}
 metrics:

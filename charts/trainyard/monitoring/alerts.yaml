@@ -88,6 +88,23 @@ groups:
         labels: {severity: info}
         annotations:
           summary: Progress is up to {{ $value | humanizeDuration }} old. Raise gateway.replicas or gateway.qps.
+      - alert: TrainyardHistoryWritesFailing
+        # Of the worst replica: one that fails tries seldom, so a healthy one's requests would outweigh it.
+        expr: >-
+          max(sum without (result) (rate(trainyard_gateway_history_writes_total{result=~"failed|not_served"}[10m]))
+          / sum without (result) (rate(trainyard_gateway_history_writes_total[10m]))) > 0.25
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of a gateway's writes of curves fail. Is the TrainJobHistory CRD installed? Its log says why."
+      - alert: TrainyardRemoteWriteFailing
+        expr: >-
+          max(sum without (result) (rate(trainyard_gateway_remote_write_requests_total{result=~"retried|refused"}[5m]))
+          / sum without (result) (rate(trainyard_gateway_remote_write_requests_total[5m]))) > 0.25
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of a gateway's remote writes fail, so live metrics are missing. Its log says why."
 
   - name: trainyard-jobs
     rules:

@@ -96,6 +96,7 @@ statusServer:
   {{- with $changed }}
   tokenIssuer: {{- toYaml . | nindent 4 }}
   {{- end }}
+  {{- include "trainyard.curves.config" . | nindent 2 }}
 {{- end }}
 
 {{/* Takes one server's values. */}}

@@ -5,10 +5,12 @@
 - apiGroups: [trainer.kubeflow.org]
   resources: [trainjobs/status]
   verbs: [patch]
+{{- if include "trainyard.history.enabled" . }}
 # It caches no record, and a record goes with its job.
 - apiGroups: [trainyard.io]
   resources: [trainjobhistories]
   verbs: [get, create, update]
+{{- end }}
 - apiGroups: [authentication.k8s.io]
   resources: [tokenreviews]
   verbs: [create]

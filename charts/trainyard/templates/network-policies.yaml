@@ -27,8 +27,10 @@ spec:
   {{- with $policy.egress }}
   egress:
     {{- toYaml . | nindent 4 }}
-    {{- if and (eq $name "gateway") $policy.issuerEgress }}
-    {{- toYaml $policy.issuerEgress | nindent 4 }}
+    {{- if eq $name "gateway" }}
+    {{- range compact (list $policy.issuerEgress $policy.remoteWriteEgress) }}
+    {{- toYaml . | nindent 4 }}
+    {{- end }}
     {{- end }}
   {{- end }}
 {{- end }}

@@ -4,6 +4,7 @@
 {{- $config := include "trainyard.config" $this }}
 {{- $isGateway := eq $name "gateway" }}
 {{- $issuerCa := ($server.tokenIssuer).caConfigMap }}
+{{- $remoteWriteFiles := include "trainyard.remoteWrite.sources" $server | trim }}
 {{- $podLabels := ternary (include "trainyard.gateway.podLabels" $ | fromYaml) $server.podLabels $isGateway }}
 {{- $podAnnotations := ternary $server.podAnnotations (include "trainyard.controller.podAnnotations" $ | fromYaml) $isGateway }}
 {{- /* A controller that makes its own certificate serves it straight from the Secret. */}}
@@ -120,6 +121,9 @@ spec:
             {{- if $issuerCa }}
             - {name: issuer, mountPath: /etc/trainyard/issuer, readOnly: true}
             {{- end }}
+            {{- if $remoteWriteFiles }}
+            - {name: remote-write, mountPath: /etc/trainyard/remote-write, readOnly: true}
+            {{- end }}
       volumes:
         - name: config
           configMap: {name: trainyard-{{ $name }}}
@@ -131,6 +135,11 @@ spec:
         {{- with $issuerCa }}
         - name: issuer
           configMap: {name: {{ quote . }}}
+        {{- end }}
+        {{- with $remoteWriteFiles }}
+        - name: remote-write
+          projected:
+            sources: {{- . | nindent 14 }}
         {{- end }}
 {{- if $server.podDisruptionBudget.enabled }}
 ---

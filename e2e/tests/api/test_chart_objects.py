@@ -208,6 +208,8 @@ def test_rights_go_with_the_features_that_need_them():
     for resource in ("pods/log", "trainjobevidences", "validatingwebhookconfigurations"):
         assert resource in default and resource not in other
     assert "subjectaccessreviews" in other and "subjectaccessreviews" not in default
+    without_history = Helm().render({"gateway": {"history": {"enabled": False}}})
+    assert "trainjobhistories" not in json.dumps(pick(without_history, "ClusterRole", "trainyard-gateway"))
 
 
 @pytest.mark.parametrize(("role", "writes"), [("view", set()), ("edit", {"trainjobs", "trainingruntimes"})])

@@ -66,6 +66,11 @@ def test_helm_3_and_4_accept_the_chart_and_render_the_same(values):
         ("controller.config.webhook.port", 1234),
         ("gateway.config.metrics.auth", True),
         ("gateway.tokenIssuer.url", "http://issuer.example.com"),
+        ("gateway.history.enable", False),
+        ("gateway.history.memoryMiB", 0),
+        ("gateway.history.memoryMiB", "256Mi"),
+        ("gateway.remoteWrite.url", "prometheus:9090/api/v1/write"),
+        ("gateway.remoteWrite.bearerTokenSecret", "token"),
         ("runtimes.adopt", ["torch-distributed-with-cache"]),
         ("installer.keepSeconds", -1),
         ("jobset.enabled", True),
@@ -83,6 +88,8 @@ def test_a_bad_value_is_refused_by_name(path, value):
         ({"metrics": {"auth": True, "secureServing": False}}, "metrics.secureServing"),
         ({"metrics": {"readers": [{"kind": "ServiceAccount", "name": "prometheus"}]}}, "namespace"),
         ({"metrics": {"serviceMonitor": {"credentials": {"name": "token"}}}}, "key"),
+        (nested("gateway.remoteWrite.caSecret", {"name": "ca", "key": "ca.crt"}), "gateway.remoteWrite.url"),
+        (nested("gateway.remoteWrite", {"url": "http://prometheus", "bearerTokenSecret": {"name": "token"}}), "key"),
         ({"certificates": {"issuerRef": {"kind": "ClusterIssuer"}}}, "name"),
         ({"gateway": {"autoscaling": {"enabled": True, "minReplicas": 9}}}, "maxReplicas"),
         ({"gateway": {"autoscaling": {"enabled": True}, "resources": {"requests": None}}}, "requests.cpu"),
@@ -175,7 +182,7 @@ def test_users_labels_cannot_break_selectors():
     assert pick(objects, "Service", "trainyard-gateway")["spec"]["selector"].items() <= labels.items()
 
 
-def test_the_token_issuer_gets_its_keys_its_ca_and_its_egress():
+def test_the_token_issuer_gets_its_keys_and_its_ca():
     assert "tokenIssuer" not in configuration(Helm().render(), "gateway")["statusServer"]
     issuer = {"discover": False, "url": "https://issuer.example.com/a", "caConfigMap": "issuer-ca"}
     objects = Helm().render(merged(EVERYTHING, {"gateway": {"tokenIssuer": issuer}}))
@@ -185,6 +192,8 @@ def test_the_token_issuer_gets_its_keys_its_ca_and_its_egress():
     wanted = {"discover": False, "url": issuer["url"], "caFile": f"{folder}/ca.crt"}
     assert configuration(objects, "gateway")["statusServer"]["tokenIssuer"] == wanted
 
-    policy = EVERYTHING["networkPolicy"]
-    for server, rules in {"controller": policy["egress"], "gateway": policy["egress"] + policy["issuerEgress"]}.items():
-        assert pick(objects, "NetworkPolicy", f"trainyard-{server}")["spec"]["egress"] == rules
+
+def test_only_the_gateway_may_reach_its_issuer_and_its_receiver():
+    objects, policy = Helm().render(EVERYTHING), EVERYTHING["networkPolicy"]
+    for server, more in {"controller": [], "gateway": policy["issuerEgress"] + policy["remoteWriteEgress"]}.items():
+        assert pick(objects, "NetworkPolicy", f"trainyard-{server}")["spec"]["egress"] == policy["egress"] + more
