@@ -4,13 +4,15 @@ import argparse
 import resource
 from collections.abc import Iterable, Iterator
 
-from benchmarks.gateway import crowded, measures
+from benchmarks.gateway import crowded, curves, measures
 from benchmarks.table import Row, print_table
 from harness.control_plane import ControlPlane
 
 PARTS = {
     "baseline": measures.against_baseline,
     "scale": measures.scale,
+    "curves": curves.at_scale,
+    "freshness": curves.freshness,
     "replicas": measures.replicas,
     "fairness": measures.fairness,
     "crowd": crowded.among_a_crowd,

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from benchmarks.gateway.fleet import Ages, Fleet
 from benchmarks.gateway.load import Baseline, Outcome, Target, post
+from harness import records
 from harness.control_plane import ControlPlane
 from harness.servers import Gateway
 
@@ -28,9 +29,10 @@ class Row:
     met: bool
 
 
-def gateway(plane: ControlPlane, qps: int = WRITES[0], burst: int = WRITES[1]) -> Gateway:
+def gateway(plane: ControlPlane, qps: int = WRITES[0], burst: int = WRITES[1], **settings: object) -> Gateway:
+    """`settings` are keys of `statusServer`. History is on unless they turn it off."""
     reviews = {"qps": REVIEWS[0], "burst": REVIEWS[1]}
-    return Gateway(plane, {"statusServer": {"qps": qps, "burst": burst, "tokenReview": reviews}})
+    return Gateway(plane, {"statusServer": {"qps": qps, "burst": burst, "tokenReview": reviews, **settings}})
 
 
 def against_baseline(plane: ControlPlane) -> Iterator[Row]:
@@ -53,7 +55,7 @@ def against_baseline(plane: ControlPlane) -> Iterator[Row]:
         post(fleet, [ours], 1000 / INTERVAL, 25, 100)
         yield efficiency(
             "Reports per CPU-second, kept-alive connections, 1,000 jobs",
-            0.6,
+            0.75,
             lambda server: post(fleet, server, 20_000, 2, 1000),
         )
         yield efficiency(
@@ -72,22 +74,22 @@ def against_baseline(plane: ControlPlane) -> Iterator[Row]:
             ratio <= 3 and not measured.refused,
         )
 
-        def spent(resource: str, qps: int, burst: int) -> tuple[int, float]:
+        def spent(resources: Sequence[str], qps: float, burst: float) -> tuple[int, float]:
             """The count, and the highest share of what the budget had allowed up to any moment."""
-            times = sorted(request.received.timestamp() - start for request in audit.requests(resource=resource))
+            requests = [request for request in audit.requests() if request.resource in resources]
+            times = sorted(request.received.timestamp() - start for request in requests)
             return len(times), max(count / (burst + qps * at) for count, at in enumerate(times, 1))
 
-        (writes, write_share), (reviews, review_share) = (
-            spent("trainjobs/status", *WRITES),
-            spent("tokenreviews", *REVIEWS),
-        )
+        writes, write_share = spent(["trainjobs/status", records.RESOURCE], *WRITES)
+        of_records, record_share = spent([records.RESOURCE], WRITES[0] / 5, WRITES[1] / 5)
+        reviews, review_share = spent(["tokenreviews"], *REVIEWS)
         yield Row(
-            "Status writes and TokenReviews in the audit log, during the rows above",
-            "never above their budgets",
-            f"{writes:,} writes and {reviews:,} reviews in {time.time() - start:.0f} s; "
-            f"at most {write_share:.1%} and {review_share:.1%} of the budgets",
+            "Requests for statuses and records, those for records alone, and TokenReviews, during the rows above",
+            "never above the write budget, a fifth of it, and the review budget",
+            f"{writes:,}, {of_records:,} and {reviews:,} in {time.time() - start:.0f} s; "
+            f"at most {write_share:.1%}, {record_share:.1%} and {review_share:.1%} of those",
             str(ages),
-            max(write_share, review_share) <= 1,
+            max(write_share, record_share, review_share) <= 1,
         )
 
 
@@ -133,7 +135,7 @@ def scale(plane: ControlPlane) -> Iterator[Row]:
 
     def measure(jobs: int, rates: Sequence[float]) -> tuple[list[Outcome], Ages]:
         fleet.grow_to(jobs)
-        with gateway(plane) as ours:
+        with gateway(plane, history={"enable": False}) as ours:
             # Each token's signature is checked once, here.
             post(fleet, [ours], 5000, jobs / 5000, 1000)
             return [post(fleet, [ours], rate, 4 * INTERVAL, 1000) for rate in rates], fleet.ages()
@@ -144,7 +146,7 @@ def scale(plane: ControlPlane) -> Iterator[Row]:
     ratio, at_equal_rate = costs[2] / costs[0], costs[2] / costs[1]
     per_job = (large.resident_bytes - idle) / many / 1024
     yield Row(
-        f"{few:,} and then {many:,} jobs, each reporting every {INTERVAL} s",
+        f"{few:,} and then {many:,} jobs, each reporting every {INTERVAL} s, without history",
         "CPU per report within 1.5 times; under 3 KiB per job",
         f"{ratio:.2f} times ({costs[0]:.1f} µs to {costs[2]:.1f} µs), or {at_equal_rate:.2f} times at the same rate; "
         f"{per_job:.2f} KiB per job, on top of {idle / 2**20:.0f} MiB{refusals(small, small_fast, large)}",

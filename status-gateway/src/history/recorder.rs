@@ -119,12 +119,22 @@ impl<R: Records> Recorder<R> {
         }
     }
 
+    /// A wait that is under way gives way too.
     async fn pay_for_request(&self) {
-        self.pause.ended().await;
-        self.share.acquire().await;
-        let _ = self.gives_way.subscribe().wait_for(|gives_way| !gives_way).await;
-        self.budget.turn().await;
-        self.budget.request().await;
+        let gives_way = async |wanted: bool| drop(self.gives_way.subscribe().wait_for(|is| *is == wanted).await);
+        let pay = async || {
+            self.pause.ended().await;
+            self.share.acquire().await;
+            self.budget.turn().await;
+            self.budget.request().await;
+        };
+        loop {
+            tokio::select! {
+                biased;
+                () = gives_way(true) => gives_way(false).await,
+                () = pay() => return,
+            }
+        }
     }
 
     async fn serve(&self, claim: Claim) {
