@@ -8,7 +8,7 @@ use kube::{
     core::Request,
 };
 use serde_json::Value;
-use trainyard_shared::{dns, duration, names::API_VERSION};
+use trainyard_shared::{api::RuntimeKind, dns, duration, names::API_VERSION};
 
 use crate::{connection::tls, problem::Kind};
 
@@ -44,6 +44,13 @@ impl Cluster {
 
     pub fn jobs(&self) -> Request {
         trainer_api("trainjobs", Some(&self.namespace))
+    }
+
+    pub fn runtimes(&self, kind: RuntimeKind) -> Request {
+        match kind {
+            RuntimeKind::Cluster => trainer_api("clustertrainingruntimes", None),
+            RuntimeKind::Namespaced => trainer_api("trainingruntimes", Some(&self.namespace)),
+        }
     }
 
     pub fn core(&self, plural: &str) -> Request {

@@ -4,6 +4,7 @@ use std::{process::ExitCode, time::Duration};
 
 use clap::{Arg, Command, CommandFactory, FromArgMatches, ValueHint};
 use kube::{api::ListParams, core::Request};
+use trainyard_shared::api::RuntimeKind;
 
 use crate::{connection::Connection, screen::output};
 
@@ -30,6 +31,7 @@ enum Wanted {
     Files,
     Jobs,
     Namespaces,
+    Runtimes,
 }
 
 /// `words` are those after `kubectl trainjob`. The last is the one being typed, and may be empty.
@@ -48,12 +50,16 @@ pub async fn for_kubectl(mut words: Vec<String>) -> anyhow::Result<ExitCode> {
 }
 
 fn wanted(words: &[String], typed: &str) -> Wanted {
+    // What follows is for a program in a pod.
+    if words.iter().any(|word| word == "--") {
+        return Wanted::Words(Vec::new());
+    }
     let mut root = crate::Arguments::command();
     root.build();
     let (mut command, mut open) = (&root, None::<&Arg>);
     for word in words {
         if open.take().is_none() {
-            open = flag(command, word).filter(|flag| flag.get_action().takes_values());
+            open = flag(command, word).filter(|flag| flag.get_action().takes_values() && !flag.is_require_equals_set());
             command = command.find_subcommand(word).unwrap_or(command);
         }
     }
@@ -66,6 +72,7 @@ fn wanted(words: &[String], typed: &str) -> Wanted {
         None => Wanted::Words(command.get_subcommands().map(|command| command.get_name().into()).collect()),
         Some(value) if value.get_value_hint() == ValueHint::AnyPath => Wanted::Files,
         Some(value) if value.get_id() == "namespace" => Wanted::Namespaces,
+        Some(value) if value.get_id() == "runtime" => Wanted::Runtimes,
         Some(value) if value.get_id() == "name" || value.get_id() == "names" => Wanted::Jobs,
         Some(value) => Wanted::Words(value.get_possible_values().iter().map(|value| value.get_name().into()).collect()),
     }
@@ -78,12 +85,19 @@ fn flag<'a>(command: &'a Command, word: &str) -> Option<&'a Arg> {
 }
 
 async fn names(kind: &Wanted, words: &[String]) -> Option<Vec<String>> {
-    // The last word of a line that wants a namespace is the flag, which has no value yet.
-    let words = &words[..words.len() - usize::from(*kind == Wanted::Namespaces)];
+    // The last word of a line that wants a namespace or a runtime is the flag, which has no value yet.
+    let words = &words[..words.len() - usize::from(*kind != Wanted::Jobs)];
     let lenient = crate::Arguments::command().ignore_errors(true).no_binary_name(true);
     let cluster = Connection::from_arg_matches(&lenient.try_get_matches_from(words).ok()?).ok()?.open().await.ok()?;
-    let kind = if *kind == Wanted::Jobs { cluster.jobs() } else { Request::new("/api/v1/namespaces") };
-    let items = cluster.list(&kind, &ListParams::default()).await.ok()?;
+    let kinds = match kind {
+        Wanted::Jobs => vec![cluster.jobs()],
+        Wanted::Runtimes => [RuntimeKind::Namespaced, RuntimeKind::Cluster].map(|kind| cluster.runtimes(kind)).into(),
+        _ => vec![Request::new("/api/v1/namespaces")],
+    };
+    let mut items = Vec::new();
+    for kind in &kinds {
+        items.extend(cluster.list(kind, &ListParams::default()).await.unwrap_or_default());
+    }
     Some(items.iter().filter_map(|item| item["metadata"]["name"].as_str().map(String::from)).collect())
 }
 
@@ -107,5 +121,22 @@ mod tests {
         assert!(offers("logs --", "--follow") && offers("logs --", "--context") && !offers("list --", "--follow"));
         assert_eq!([after("logs -f "), after("resume a -n b ")], [Wanted::Jobs, Wanted::Jobs]);
         assert_eq!([after("why -n "), after("list --kubeconfig ")], [Wanted::Namespaces, Wanted::Files]);
+    }
+
+    #[test]
+    fn every_command_that_takes_a_job_offers_jobs() {
+        let root = crate::Arguments::command();
+        let with_words = root.get_subcommands().filter(|command| command.get_positionals().next().is_some());
+        for name in with_words.map(Command::get_name).filter(|name| !["submit", "completion"].contains(name)) {
+            assert_eq!(after(&format!("{name} ")), Wanted::Jobs, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_new_job_gets_a_file_and_a_runtime_and_no_old_name() {
+        assert_eq!([after("submit --probe "), after("submit a.py --runtime ")], [Wanted::Files, Wanted::Runtimes]);
+        for line in ["rerun a --name ", "submit a.py -- -", "exec a -- "] {
+            assert_eq!(after(line), Wanted::Words(Vec::new()), "{line}");
+        }
     }
 }

@@ -84,8 +84,12 @@ pub fn name(argument: &str) -> Result<String, &'static str> {
 
 impl Job {
     pub async fn fetch(cluster: &Cluster, name: &str) -> anyhow::Result<Self> {
+        Self::read(&Self::fetch_object(cluster, name).await?)
+    }
+
+    pub async fn fetch_object(cluster: &Cluster, name: &str) -> anyhow::Result<Value> {
         let found = cluster.get(&cluster.jobs(), name).await?;
-        Self::read(&found.with_context(|| format!("there is no TrainJob {name} in namespace {}", cluster.namespace))?)
+        found.with_context(|| format!("there is no TrainJob {name} in namespace {}", cluster.namespace))
     }
 
     pub fn read(object: &Value) -> anyhow::Result<Self> {

@@ -5,6 +5,7 @@ mod complete;
 mod connection;
 #[allow(dead_code, unused_imports)]
 mod curves;
+mod exec;
 mod follow;
 mod job;
 mod kept;
@@ -16,6 +17,7 @@ mod problem;
 mod render;
 mod rerun;
 mod screen;
+mod submit;
 mod suspend;
 mod ui;
 mod watch;
@@ -56,6 +58,10 @@ enum Command {
     Logs(logs::Arguments),
     /// Print what jobs would create, or why they would be refused
     Render(render::Arguments),
+    /// Run a command in the pod of one rank
+    Exec(exec::Arguments),
+    /// Run a local script as a job
+    Submit(Box<submit::Arguments>),
     /// Make a new job from an old one
     Rerun(rerun::Arguments),
     /// Stop the pods of jobs, and keep the jobs
@@ -90,6 +96,8 @@ async fn run(Arguments { command, connection }: Arguments) -> anyhow::Result<Exi
     let done = match command {
         Command::Watch(arguments) => return watch::run(&connection.open().await?, arguments).await,
         Command::Render(arguments) => return render::run(&connection, arguments).await,
+        Command::Exec(arguments) => return exec::run(&connection, arguments).await,
+        Command::Submit(arguments) => return submit::run(&connection, *arguments).await,
         Command::Rerun(arguments) => return rerun::run(&connection.open().await?, arguments).await,
         Command::Suspend(arguments) => return suspend::run(&connection.open().await?, arguments, true).await,
         Command::Resume(arguments) => return suspend::run(&connection.open().await?, arguments, false).await,

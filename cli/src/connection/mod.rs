@@ -87,6 +87,14 @@ impl Connection {
         Ok(Config::from_custom_kubeconfig(file, &options).await?)
     }
 
+    /// What makes kubectl act as the same user, in the namespace of `cluster`. A timeout would cut a session short.
+    pub fn kubectl_flags(&self, cluster: &Cluster) -> anyhow::Result<Vec<String>> {
+        let mut flags = self.with_present_context()?.flags();
+        flags.push(format!("--namespace={}", cluster.namespace));
+        flags.extend(self.impersonate.as_ref().map(|user| format!("--as={user}")));
+        Ok(flags)
+    }
+
     /// What makes kubectl, or another run of ours, use the same context.
     fn flags(&self) -> Vec<String> {
         let kubeconfig = self.kubeconfig.as_ref().map(|path| format!("--kubeconfig={}", path.display()));

@@ -1,4 +1,6 @@
 //! Arguments and variables, written so that the container gets them as they were typed.
+//!
+//! Nothing empty is written. Kueue's updates leave such fields out, and would be refused: `spec.trainer` is immutable.
 
 use anyhow::ensure;
 use serde_json::{Value, json};
@@ -36,28 +38,44 @@ pub fn literal(text: &str) -> String {
     escaped
 }
 
-/// A container's `args`.
-pub fn arguments(typed: &[String]) -> anyhow::Result<Value> {
+pub fn set_arguments(trainer: &mut Value, typed: &[String]) -> anyhow::Result<()> {
     let count = typed.len();
     ensure!(count <= MOST, "{count} arguments, but the limit is {MOST}; join flags to their values with '='");
     for (index, argument) in typed.iter().enumerate() {
         ensure!(argument.len() <= LONGEST, "argument {} reaches the limit of 128 KiB; shorten it", index + 1);
     }
-    Ok(typed.iter().map(|argument| literal(argument)).collect())
+    set_list(trainer, "args", typed.iter().map(|argument| literal(argument).into()).collect());
+    Ok(())
 }
 
-/// Changes a container's `env`. A variable keeps its place, because later ones may refer to it.
-pub fn set_variables(env: &mut Vec<Value>, variables: &[Variable]) -> anyhow::Result<()> {
+/// A variable keeps its place, because later ones may refer to it.
+pub fn set_variables(trainer: &mut Value, variables: &[Variable], unset: &[String]) -> anyhow::Result<()> {
+    let mut env = trainer["env"].as_array().cloned().unwrap_or_default();
+    for name in unset {
+        let is_set = env.iter().any(|variable| variable["name"] == *name);
+        ensure!(is_set, "--unset-env {name}: the job sets no such variable; one of the runtime can only be overridden");
+    }
+    env.retain(|variable| unset.iter().all(|name| variable["name"] != *name));
     for Variable { name, value } in variables {
         ensure!(name.len() + 1 + value.len() <= LONGEST, "--env {name:.60} reaches the limit of 128 KiB; shorten it");
-        let entry = json!({"name": name, "value": literal(value)});
+        let entry =
+            if value.is_empty() { json!({ "name": name }) } else { json!({"name": name, "value": literal(value)}) };
         match env.iter_mut().find(|old| old["name"] == *name) {
             Some(old) => *old = entry,
             None => env.push(entry),
         }
         ensure!(env.len() <= MOST, "--env: a job can have at most {MOST} variables; set fewer");
     }
+    set_list(trainer, "env", env);
     Ok(())
+}
+
+fn set_list(trainer: &mut Value, field: &str, list: Vec<Value>) {
+    if !list.is_empty() {
+        trainer[field] = list.into();
+    } else if let Some(fields) = trainer.as_object_mut() {
+        fields.remove(field);
+    }
 }
 
 #[cfg(test)]
@@ -78,9 +96,10 @@ mod tests {
 
     #[test]
     fn what_no_container_could_start_with_is_refused() {
+        let arguments = |typed: &[String]| set_arguments(&mut json!({}), typed);
         assert!(arguments(&["x".repeat(LONGEST)]).is_ok() && arguments(&vec![String::new(); MOST]).is_ok());
         assert!(arguments(&["x".repeat(LONGEST + 1)]).is_err() && arguments(&vec![String::new(); MOST + 1]).is_err());
         let long = Variable { name: "A".into(), value: "x".repeat(LONGEST - 1) };
-        assert!(set_variables(&mut Vec::new(), &[long]).is_err());
+        assert!(set_variables(&mut json!({}), &[long], &[]).is_err());
     }
 }

@@ -5,9 +5,12 @@ use serde_json::{Value, json};
 use trainyard_shared::names::API_VERSION;
 
 use super::inherited;
-use crate::new_job::{
-    name,
-    words::{self, Variable},
+use crate::{
+    new_job::{
+        name,
+        words::{self, Variable},
+    },
+    submit::script,
 };
 
 #[derive(Default, clap::Args)]
@@ -16,7 +19,7 @@ pub struct Changes {
     #[arg(long = "name", value_name = "NAME", value_parser = name::chosen)]
     pub new_name: Option<String>,
     /// Set a variable
-    #[arg(short, long = "env", value_name = "NAME=VALUE", value_parser = words::variable)]
+    #[arg(short = 'e', long = "env", value_name = "NAME=VALUE", value_parser = words::variable)]
     pub variables: Vec<Variable>,
     /// Remove a variable
     #[arg(long = "unset-env", value_name = "NAME")]
@@ -40,11 +43,15 @@ pub fn copy_of(old: &Value, changes: &Changes) -> anyhow::Result<Value> {
         }
     }
     let mut spec = inherited::spec(old);
-    if changes.no_args || !changes.arguments.is_empty() {
-        spec["trainer"]["args"] = words::arguments(&changes.arguments)?;
+    let mut trainer = old["spec"]["trainer"].clone();
+    let has_new_arguments = changes.no_args || !changes.arguments.is_empty();
+    if has_new_arguments {
+        words::set_arguments(&mut trainer, &changes.arguments)?;
     }
-    if !changes.variables.is_empty() || !changes.unset.is_empty() {
-        change_variables(&mut spec["trainer"], changes)?;
+    words::set_variables(&mut trainer, &changes.variables, &changes.unset)?;
+    script::follow_changes(&mut trainer, has_new_arguments);
+    if !trainer.is_null() {
+        spec["trainer"] = trainer;
     }
     Ok(json!({"apiVersion": API_VERSION, "kind": "TrainJob", "metadata": metadata, "spec": spec}))
 }
@@ -56,19 +63,4 @@ fn fresh_metadata(old: &Value, chosen: Option<&str>) -> Value {
     let mut metadata = name::metadata(chosen, without_suffix.unwrap_or(old_name), old_name.len().max(name::ROOM));
     metadata["namespace"] = old["namespace"].clone();
     metadata
-}
-
-fn change_variables(trainer: &mut Value, changes: &Changes) -> anyhow::Result<()> {
-    let mut env = trainer["env"].as_array().cloned().unwrap_or_default();
-    for name in &changes.unset {
-        let is_set = env.iter().any(|variable| variable["name"] == *name);
-        ensure!(
-            is_set,
-            "--unset-env {name}: spec.trainer.env has no such variable; one of the runtime can only be set"
-        );
-    }
-    env.retain(|variable| changes.unset.iter().all(|name| variable["name"] != *name));
-    words::set_variables(&mut env, &changes.variables)?;
-    trainer["env"] = env.into();
-    Ok(())
 }

@@ -7,11 +7,15 @@ mod tests;
 
 use std::process::ExitCode;
 
-use anyhow::Context;
 use serde_json::Value;
 
 pub use self::copy::{Changes, copy_of};
-use crate::{cluster::Cluster, job, new_job::Delivery, screen::output};
+use crate::{
+    cluster::Cluster,
+    job::{self, Job},
+    new_job::Delivery,
+    screen::output,
+};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -26,8 +30,7 @@ pub struct Arguments {
 
 pub async fn run(cluster: &Cluster, arguments: Arguments) -> anyhow::Result<ExitCode> {
     let Arguments { name, changes, delivery } = arguments;
-    let old = cluster.get(&cluster.jobs(), &name).await?;
-    let old = old.with_context(|| format!("there is no TrainJob {name} in namespace {}", cluster.namespace))?;
+    let old = Job::fetch_object(cluster, &name).await?;
     let new = copy_of(&old, &changes)?;
     if !changes.arguments.is_empty()
         && let Some(doubt) = doubt_about_arguments(&old)
