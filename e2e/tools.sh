@@ -59,6 +59,7 @@ ensure() (
   exec 9>"$cache/state/$1.lock"
   flock 9
   if [[ $1 == node ]]; then install_system_packages; fi
+  if [[ $1 == chromium ]]; then install_chromium; fi
   if is_current "$1"; then return; fi
   say "installing $1 into $cache"
   rm -f "$cache/state/$1.done"
@@ -76,6 +77,6 @@ mkdir -p "$cache"/{bin,crds,envs,manifests,state}
 cache=$(cd "$cache" && pwd)
 for tool; do
   [[ -v prerequisite[$tool] ]] || { usage >&2 && die "no tool is named '$tool'"; }
-  if [[ $tool == node ]] || ! is_current "$tool"; then "${prerequisite[$tool]}"; fi
+  if [[ $tool == node || $tool == chromium ]] || ! is_current "$tool"; then "${prerequisite[$tool]}"; fi
 done
 for tool; do ensure "$tool"; done

@@ -44,8 +44,5 @@ install_system_packages() {
   local packages
   mapfile -t packages < <(missing_packages)
   ((${#packages[@]})) || return 0
-  say "installing system packages with apt-get: ${packages[*]}"
-  apt-get -qq update
-  DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends \
-    "${packages[@]}" >/dev/null
+  apt_install "${packages[@]}"
 }

@@ -1,4 +1,4 @@
-# Where the recipes get things: conda-forge, PyPI and the Go module proxy.
+# Where the recipes get things: conda-forge, PyPI, the system's packages and the Go module proxy.
 # shellcheck shell=bash disable=SC2154
 
 # conda_env NAME PACKAGE=VERSION...
@@ -21,6 +21,16 @@ link() {
 pip_install() {
   PIP_CACHE_DIR=$cache/pip "$1" -m pip install --quiet --disable-pip-version-check --root-user-action ignore \
     --requirement "$here/requirements/$2.txt"
+}
+
+# apt_update waits its turn, because apt-get fails at once when another holds its lists.
+apt_update() { flock "$cache/state/apt.lock" apt-get -qq update; }
+
+# apt_install PACKAGE...
+apt_install() {
+  say "installing system packages with apt-get: $*"
+  apt_update
+  DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends "$@" >/dev/null
 }
 
 has_go() {

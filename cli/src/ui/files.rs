@@ -7,7 +7,6 @@ use crate::problem::{Kind, Problem};
 /// A release build holds them. A debug build reads them from the source tree, so that an edit needs only a reload.
 #[derive(rust_embed::Embed)]
 #[folder = "web"]
-#[allow_missing = true]
 struct Files;
 
 /// The page reads its view from the URL.

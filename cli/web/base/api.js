@@ -1,0 +1,52 @@
+// Requests to the command that serves this page, with its secret.
+
+/** @import { Problem } from "./types.js" */
+
+/** Storage is kept by port, where a cookie would go to every server on this machine. */
+const SECRET = "trainyard.secret";
+const PATIENCE_MS = 60_000;
+
+/** A refusal by the server, or with the kind `unreachable`, no answer at all. */
+export class Refusal extends Error {
+  /** @param {Problem} problem */
+  constructor(problem) {
+    super(problem.message);
+    this.kind = problem.kind;
+  }
+}
+
+/** @param {unknown} error @returns {Problem} */
+export function problemOf(error) {
+  return error instanceof Refusal ? error : { kind: "unreachable", message: "kubectl trainjob ui doesn't answer." };
+}
+
+/** Trades the token in the address for the secret, and keeps it out of the history. */
+export async function signIn() {
+  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (!token) return;
+  history.replaceState(history.state, "", location.pathname + location.search);
+  try {
+    const reply = await send("/api/login", { body: {}, secret: token });
+    localStorage.setItem(SECRET, (await reply.json()).secret);
+  } catch {
+    // The secret that we have may still be good. If it isn't, the next request shows that.
+  }
+}
+
+/** @typedef {{body?: unknown, signal?: AbortSignal, secret?: string}} Options A body makes it a POST. */
+
+/** @param {string} path @param {Options} options */
+export async function send(path, { body, signal, secret = localStorage.getItem(SECRET) ?? "" }) {
+  const headers = new Headers({ Authorization: `Bearer ${secret}` });
+  if (body) headers.set("Content-Type", "application/json");
+  const reply = await fetch(path, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body), signal });
+  if (reply.ok) return reply;
+  const answer = await reply.json().catch(() => null);
+  throw new Refusal(answer?.error ?? { kind: "failed", message: `The server answered with status ${reply.status}.` });
+}
+
+/** @param {string} path @param {Options} [options] @returns {Promise<any>} */
+export async function request(path, options = {}) {
+  const signal = AbortSignal.any([AbortSignal.timeout(PATIENCE_MS), ...(options.signal ? [options.signal] : [])]);
+  return (await send(path, { ...options, signal })).json();
+}
