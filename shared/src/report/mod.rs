@@ -4,6 +4,7 @@
 //! Clients never retry, and send the same odd value every time, so a refusal would end a job's progress for good.
 
 mod numbers;
+mod plain;
 mod repair;
 #[cfg(test)]
 mod tests;
@@ -61,6 +62,10 @@ impl Report {
     /// The numbers are those of the report as it is written out, and stay whole when it sheds its metrics.
     pub fn parse_with_numbers(body: &[u8], received: Timestamp) -> Result<Option<(Self, Numbers<'_>)>, Invalid> {
         let body = str::from_utf8(body).map_err(Invalid::payload)?;
+        plain::read(body).map_or_else(|| Self::read_in_general(body, received), |plain| Ok(Some(plain)))
+    }
+
+    fn read_in_general(body: &str, received: Timestamp) -> Result<Option<(Self, Numbers<'_>)>, Invalid> {
         let body = body.strip_prefix('\u{feff}').unwrap_or(body);
         if text::is_too_deep(body) {
             return Err(Invalid::payload("it is nested too deeply"));

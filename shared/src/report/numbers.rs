@@ -22,7 +22,7 @@ impl<'a> Numbers<'a> {
     }
 
     pub(super) fn push(&mut self, name: Cow<'a, str>, value: &str) {
-        if let Ok(value) = value.trim().parse()
+        if let Ok(value) = value.parse().or_else(|_| value.trim().parse())
             && self.metrics.iter().all(|(earlier, _)| *earlier != name)
         {
             self.metrics.push((name, value));

@@ -24,7 +24,7 @@ use crate::{
     auth::{Authenticator, Denial, Standing},
     clock,
     feeds::Feeds,
-    job::{JobKey, Stamp},
+    job::{JobKey, Stamp, split_at_slash},
     metrics::Metrics,
     queue::{Held, Queue},
     roster::Roster,
@@ -137,9 +137,9 @@ impl Gateway {
 /// The namespace and the name in a status route.
 fn job_of(path: &str) -> Option<(&str, &str)> {
     let path = path.strip_prefix("/apis/")?.strip_prefix(API_VERSION)?.strip_prefix("/namespaces/")?;
-    let (namespace, rest) = path.split_once('/')?;
+    let (namespace, rest) = split_at_slash(path)?;
     let name = rest.strip_prefix("trainjobs/")?.strip_suffix("/status")?;
-    (!namespace.is_empty() && !name.is_empty() && !name.contains('/')).then_some((namespace, name))
+    (!namespace.is_empty() && !name.is_empty() && split_at_slash(name).is_none()).then_some((namespace, name))
 }
 
 #[cfg(test)]
