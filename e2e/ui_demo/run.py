@@ -11,7 +11,7 @@ from ui_demo.logs import Logs
 from ui_demo.story import Fault, Story
 
 CHECKPOINT_SECONDS = 5
-# Half of a token's life.
+# Half of a token's life. It is on the wall clock, which also runs while a laptop sleeps.
 TOKEN_SECONDS = 1800
 
 
@@ -78,10 +78,10 @@ class Run:
         return int(100 * self._learning.done(self._second))
 
     def _report(self, report: Object) -> None:
-        if time.monotonic() >= self._token_due:
+        if time.time() >= self._token_due:
             token = tokens.pod_token(self._kube, self._pods[0]["metadata"]["name"], self._audience)
             self._http.headers["Authorization"] = f"Bearer {token}"
-            self._token_due = time.monotonic() + TOKEN_SECONDS
+            self._token_due = time.time() + TOKEN_SECONDS
         # Like the real clients, it trains on whatever the answer is.
         self._http.post(self._url, json=report, timeout=30)
 
