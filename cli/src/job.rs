@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Context;
-use console::Style;
+use console::{Style, style};
 use k8s_openapi::{apimachinery::pkg::apis::meta::v1::ObjectMeta, jiff::Timestamp};
 use kube::api::ListParams;
 use serde::Deserialize;
@@ -156,6 +156,17 @@ impl Job {
             reason if reason.is_empty() || reason.starts_with(&self.phase_name) => self.phase_name.clone(),
             reason => format!("{} ({reason})", self.phase_name),
         }
+    }
+
+    /// A screen's first line.
+    pub fn title(&self) -> String {
+        let restarts = match self.restarts.saturating_add(self.disruptions) {
+            0 => String::new(),
+            1 => ", 1 restart".into(),
+            many => format!(", {many} restarts"),
+        };
+        let about = style(format!("{} in {}{restarts}", self.runtime, self.namespace)).dim();
+        format!("{}  {}  {about}", style(&self.name).bold(), self.style().apply_to(self.state()))
     }
 
     pub fn style(&self) -> Style {

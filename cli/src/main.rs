@@ -1,12 +1,14 @@
 //! `kubectl trainjob`. Each command is one module, with its arguments and a `run`.
 
 mod cluster;
+mod compare;
 mod complete;
 mod connection;
 #[allow(dead_code, unused_imports)]
 mod curves;
 mod exec;
 mod follow;
+mod history;
 mod job;
 mod kept;
 mod list;
@@ -52,6 +54,10 @@ enum Command {
     List(list::Arguments),
     /// Follow a job's progress and metrics, and exit with its outcome
     Watch(watch::Arguments),
+    /// Draw a job's stored curves, or print their points
+    History(history::Arguments),
+    /// Overlay the curves of jobs, and show how their specs differ
+    Compare(compare::Arguments),
     /// Explain a job's state, with the evidence and what to try
     Why(why::Arguments),
     /// Print the logs of all ranks
@@ -102,6 +108,8 @@ async fn run(Arguments { command, connection }: Arguments) -> anyhow::Result<Exi
         Command::Suspend(arguments) => return suspend::run(&connection.open().await?, arguments, true).await,
         Command::Resume(arguments) => return suspend::run(&connection.open().await?, arguments, false).await,
         Command::List(arguments) => list::run(&connection.open().await?, arguments).await,
+        Command::History(arguments) => history::run(&connection.open().await?, arguments).await,
+        Command::Compare(arguments) => compare::run(&connection.open().await?, arguments).await,
         Command::Why(arguments) => why::run(&connection.open().await?, arguments).await,
         Command::Logs(arguments) => logs::run(&connection.open().await?, arguments).await,
         Command::Ui(arguments) => ui::run(connection.open().await?, arguments).await,

@@ -51,14 +51,18 @@ fn difference(path: &str, settings: &[Option<&Setting>]) -> Option<Difference> {
     }
     let present: Vec<_> = whole.iter().flatten().copied().collect();
     let excerpts = excerpts(&present);
-    let name = &settings.iter().flatten().next()?.name;
-    let secret = excerpts.iter().zip(&present).any(|(excerpt, whole)| {
+    let secret = excerpts.iter().zip(settings.iter().flatten()).any(|(excerpt, setting)| {
         // A key's lines don't look like one on their own.
-        secrets::is_secret(name, excerpt.line) || secrets::has_private_key(whole)
+        secrets::is_secret(&setting.name, excerpt.line) || secrets::has_private_key(&setting.value)
     });
     let mut shown = told_apart(shortened(&excerpts), &present).into_iter();
     let values = whole.iter().map(|value| value.and_then(|_| shown.next())).collect();
-    Some(Difference { path: path.into(), values, secret })
+    Some(Difference { path: without_wrappers(path), values, secret })
+}
+
+/// A patch reaches a pod through three templates, which tell a reader nothing.
+fn without_wrappers(path: &str) -> String {
+    path.replace("].template.spec.template.spec.", "].").replace(".template.spec.replicatedJobs", ".replicatedJobs")
 }
 
 /// Kueue respells quantities when it updates a job.

@@ -11,10 +11,12 @@ mod settings;
 mod steps;
 mod stored;
 mod summary;
+#[cfg(test)]
+pub mod tests;
 
 pub use differences::{Difference, differences};
 pub use json::{number, timestamp};
 pub use meaning::{Better, Role};
 pub use run::{Restart, Run};
 pub use stored::Stored;
-pub use summary::Summary;
+pub use summary::{Summary, best_first};

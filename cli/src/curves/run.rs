@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use trainyard_shared::{
-    api::Attempt,
+    api::{Attempt, TrainerStatus},
     history::{Curves, Millis, PROGRESS, Series},
     report::Numbers,
 };
@@ -19,6 +19,8 @@ pub struct Run {
     /// Oldest first.
     pub restarts: Vec<Restart>,
     curves: Curves,
+    /// The last report that was taken in, with the time that it was given.
+    latest: Option<(Millis, TrainerStatus)>,
     /// The place in `series` of the metric that counts steps.
     step_counter: Option<usize>,
 }
@@ -48,13 +50,24 @@ impl Run {
     /// Takes in the job's present report and attempts, without a request. A report counts once.
     pub fn update(&mut self, job: &Job) {
         let mut reported = Curves::default();
-        if let Some(time) = job.reported {
-            reported.add(time.as_millisecond(), &Numbers::of_status(&job.report), usize::MAX);
+        if let Some(time) = self.time_of_report(job) {
+            reported.add(time, &Numbers::of_status(&job.report), usize::MAX);
+            self.latest = Some((time, job.report.clone()));
         }
         self.curves = self.curves.merged(&reported);
         self.series = self.curves.series();
         self.restarts = restarts(self.curves.restarts(), &job.attempts);
         self.step_counter = steps::counter(&self.series);
+    }
+
+    /// Without our gateway's stamp there is only the trainer's, in whole seconds. That must not reorder reports.
+    fn time_of_report(&self, job: &Job) -> Option<Millis> {
+        let stated = job.reported?.as_millisecond();
+        Some(match &self.latest {
+            Some((time, report)) if *report == job.report => *time,
+            Some((time, _)) if job.report.observed_time.is_none() => stated.max(time + 1000),
+            _ => stated,
+        })
     }
 
     /// Adds what a later [`Run::fetch`] found.

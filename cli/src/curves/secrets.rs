@@ -20,8 +20,8 @@ const SECRET_WORDS: &[&str] = &[
 const SECRET_ENDINGS: &[&str] = &["password", "secret", "token", "apikey", "accesskey", "secretkey"];
 /// A name that ends so says where a secret is, or is about something else.
 const HARMLESS_ENDINGS: &[&str] = &["file", "path", "dir", "name", "type", "length", "len", "size", "count", "limit"];
-/// A tokenizer's tokens.
-const VOCABULARY: &[&str] = &["pad", "eos", "bos", "unk", "sep", "cls", "mask"];
+/// With these, a token is a tokenizer's.
+const VOCABULARY: &[&str] = &["pad", "eos", "bos", "unk", "sep", "cls", "mask", "max", "num", "per"];
 
 /// Well-known issuers' tokens, a JWT, a bearer header, and a URL with a password.
 static SECRET_VALUE: LazyLock<Option<Regex>> = LazyLock::new(|| {

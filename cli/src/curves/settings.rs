@@ -84,9 +84,16 @@ fn add_variable(settings: &mut Settings, path: &str, variable: &Value) {
     let name = variable["name"].as_str().unwrap_or_default();
     let path = format!("{path}[{name}]");
     match variable.get("valueFrom") {
-        Some(source) => put(settings, path, "", &source.to_string()),
+        Some(source) => put(settings, path, "", &reference(source)),
         None => put(settings, path, name, variable["value"].as_str().unwrap_or_default()),
     }
+}
+
+/// `secretKeyRef(key token, name hub)`
+fn reference(source: &Value) -> String {
+    let part = |(field, value): (&String, &Value)| format!("{field} {}", value.to_string().trim_matches('"'));
+    let one = |(kind, target)| format!("{kind}({})", fields(target).map(part).collect::<Vec<_>>().join(", "));
+    fields(source).map(one).collect()
 }
 
 /// Flags go by name, so that one more of them doesn't shift all that follow.

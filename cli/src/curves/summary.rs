@@ -1,4 +1,6 @@
-//! A curve in two numbers.
+//! A curve in two numbers, and which of two jobs did better.
+
+use std::cmp::Ordering;
 
 use trainyard_shared::history::{Point, Series};
 
@@ -22,5 +24,14 @@ impl Summary {
             })
         });
         Some(Self { last: *series.points.last()?, best })
+    }
+}
+
+/// The lowest first, unless higher is better. Then come NaN and the infinities, and then jobs without a value.
+pub fn best_first(better: Option<Better>, one: Option<f64>, other: Option<f64>) -> Ordering {
+    let sign = if better == Some(Better::Higher) { -1.0 } else { 1.0 };
+    match (one.filter(|value| value.is_finite()), other.filter(|value| value.is_finite())) {
+        (Some(one), Some(other)) => (sign * one).total_cmp(&(sign * other)),
+        (first, second) => (first.is_none(), one.is_none()).cmp(&(second.is_none(), other.is_none())),
     }
 }

@@ -1,7 +1,10 @@
 //! Putting things on a terminal or into a pipe.
 
+mod canvas;
 pub mod chart;
 pub mod output;
+pub mod plot;
+pub mod scale;
 pub mod table;
 pub mod text;
 
@@ -19,6 +22,12 @@ pub fn terminal() -> Option<Size> {
     let (rows, columns) = stdout.size();
     let capable = stdout.is_term() && std::env::var_os("TERM").is_none_or(|name| name != "dumb");
     capable.then_some(Size { columns: columns.into(), rows: rows.into() })
+}
+
+/// For a page with charts. A pipe's is in `COLUMNS`, if anywhere.
+pub fn page_width() -> usize {
+    let of_pipe = || std::env::var("COLUMNS").ok()?.parse().ok();
+    terminal().map(|size| size.columns).or_else(of_pipe).filter(|columns| *columns > 0).unwrap_or(80).min(160)
 }
 
 pub fn bar(percent: i32, width: usize, style: &console::Style) -> String {

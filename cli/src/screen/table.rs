@@ -12,3 +12,10 @@ pub fn lines(rows: &[Vec<String>]) -> Vec<String> {
     };
     rows.iter().map(line).collect()
 }
+
+/// No lines at all without a row.
+pub fn with_header(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Vec<String> {
+    let header = header.iter().map(|cell| (*cell).to_owned()).collect();
+    let all: Vec<_> = [header].into_iter().chain(rows).collect();
+    if all.len() > 1 { lines(&all) } else { Vec::new() }
+}

@@ -36,6 +36,17 @@ pub fn fill(pieces: impl IntoIterator<Item = impl AsRef<str>>, gap: &str, width:
     lines
 }
 
+/// The sections that have lines, with a blank line between them.
+pub fn page(mut sections: Vec<Vec<String>>) -> Vec<String> {
+    sections.retain(|section| !section.is_empty());
+    sections.join(&String::new()).iter().map(|line| line.trim_end().into()).collect()
+}
+
+/// RFC 3339, in whole seconds.
+pub fn time(millis: i64) -> String {
+    format!("{:.0}", Timestamp::from_millisecond(millis).unwrap_or(Timestamp::MAX))
+}
+
 /// The two largest units: `45s`, `3m10s`, `5h`, `2d4h`.
 pub fn span(seconds: i64) -> String {
     let seconds = seconds.max(0);
@@ -50,6 +61,11 @@ pub fn span(seconds: i64) -> String {
 
 pub fn since(earlier: Timestamp, now: Timestamp) -> String {
     span(now.duration_since(earlier).as_secs())
+}
+
+/// A metric's value as it was reported, but shorter where Python printed seventeen digits.
+pub fn reported(value: &str) -> String {
+    value.parse().ok().filter(|_| value.len() > 8 && value.contains('.')).map_or_else(|| value.into(), number)
 }
 
 /// About four significant digits, in at most ten columns.

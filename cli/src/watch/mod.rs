@@ -1,5 +1,6 @@
 mod frame;
-mod history;
+mod live;
+mod recap;
 mod view;
 
 use std::{process::ExitCode, time::Duration};
@@ -37,8 +38,11 @@ pub async fn run(cluster: &Cluster, arguments: Arguments) -> anyhow::Result<Exit
     let job = Job::fetch(cluster, &name).await?;
     let limit = if timeout.is_zero() { Duration::MAX } else { timeout };
     let late = |_| anyhow!("{name} didn't finish within {}", duration::format(timeout));
-    let view = View::new(output.is_some(), metrics);
-    let outcome = tokio::time::timeout(limit, until_finished(cluster, job, view)).await.map_err(late)??;
+    let watching = async {
+        let view = View::start(cluster, &job, output.is_some(), metrics).await?;
+        until_finished(cluster, job, view).await
+    };
+    let outcome = tokio::time::timeout(limit, watching).await.map_err(late)??;
     Ok(if outcome == Phase::Complete { ExitCode::SUCCESS } else { NO.into() })
 }
 

@@ -2,32 +2,45 @@
 
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Map, Value, json};
+use trainyard_shared::errors::causes;
 
-use super::{frame, history::History};
+use super::{frame, live::LiveRun, recap};
 use crate::{
+    cluster::Cluster,
+    curves::Run,
     job::Job,
     screen::{self, Size, output, text},
 };
 
 pub enum View {
-    Live { history: History, drawn: Option<(Size, Vec<String>)> },
+    Live { run: Box<LiveRun>, metrics: Vec<String>, drawn: Option<(Size, Vec<String>)> },
     Lines { json: bool, last: Option<Box<Job>>, has_warned: bool },
 }
 
 impl View {
-    pub fn new(json: bool, metrics: Vec<String>) -> Self {
-        match screen::terminal() {
-            Some(_) if !json => Self::Live { history: History::of(metrics), drawn: None },
-            _ => Self::Lines { json, last: None, has_warned: false },
+    /// Reads the history, and gives a pipe its summary. A watch goes on without it: the outcome matters more.
+    pub async fn start(cluster: &Cluster, job: &Job, json: bool, metrics: Vec<String>) -> anyhow::Result<Self> {
+        let lines = Self::Lines { json, last: None, has_warned: false };
+        if json {
+            return Ok(lines);
         }
+        let run = Run::fetch(cluster, job).await.unwrap_or_else(|error| {
+            output::note(format_args!("warning: can't read the stored curves: {}", causes(&error)));
+            Run::default()
+        });
+        if screen::terminal().is_some() {
+            return Ok(Self::Live { run: Box::new(LiveRun::start(cluster, job, run)), metrics, drawn: None });
+        }
+        let curves = frame::chosen(&run, &metrics).into_iter().filter(|series| series.points.len() > 1);
+        curves.take(frame::MOST_CHARTS).filter_map(|series| recap::line(&run, series)).try_for_each(output::print)?;
+        Ok(lines)
     }
 
     pub fn show(&mut self, job: &Job, trouble: Option<&str>) -> anyhow::Result<()> {
         match self {
-            Self::Live { history, drawn } => {
-                history.record(job);
+            Self::Live { run, metrics, drawn } => {
                 let Some(size) = screen::terminal() else { return Ok(()) };
-                let next = (size, frame::draw(job, history, trouble, size, Timestamp::now()));
+                let next = (size, frame::draw(job, run.now(job), metrics, trouble, size, Timestamp::now()));
                 if drawn.as_ref() != Some(&next) {
                     output::write(redraw(drawn.as_ref(), &next))?;
                 }

@@ -1,9 +1,12 @@
+mod order;
+
 use console::measure_text_width;
 use k8s_openapi::jiff::Timestamp;
 use kube::api::ListParams;
-use serde_json::json;
+use serde_json::{Value, json};
 use trainyard_shared::{errors::causes, names::GROUP, yaml};
 
+use self::order::Key;
 use crate::{
     cluster::{Cluster, trainer_api},
     job::Job,
@@ -11,6 +14,8 @@ use crate::{
 };
 
 const WIDEST_BAR: usize = 20;
+/// The metric that the jobs are sorted by follows their age.
+const METRIC_COLUMN: usize = 7;
 
 #[derive(Default, clap::Args)]
 pub struct Arguments {
@@ -20,6 +25,12 @@ pub struct Arguments {
     /// Only jobs with these labels, such as team=vision
     #[arg(short = 'l', long)]
     selector: Option<String>,
+    /// A column such as age, or a metric such as loss, with the best job first
+    #[arg(long, value_name = "KEY", value_parser = Key::parse)]
+    sort_by: Option<Key>,
+    /// Turn that order around
+    #[arg(long, requires = "sort_by")]
+    reverse: bool,
     /// wide, name, json or yaml
     #[arg(short, long, value_name = "FORMAT", hide_possible_values = true)]
     output: Option<Format>,
@@ -40,6 +51,9 @@ pub async fn run(cluster: &Cluster, arguments: Arguments) -> anyhow::Result<()> 
     let namespace = (!arguments.all_namespaces).then_some(cluster.namespace.as_str());
     let selection = ListParams { label_selector: arguments.selector.clone(), ..ListParams::default() };
     let mut items = cluster.list(&trainer_api("trainjobs", namespace), &selection).await?;
+    if let Some(key) = &arguments.sort_by {
+        items = sorted(items, key, arguments.reverse);
+    }
     if let Some(format @ (Format::Json | Format::Yaml)) = arguments.output {
         for metadata in items.iter_mut().filter_map(|item| item.get_mut("metadata")?.as_object_mut()) {
             metadata.remove("managedFields");
@@ -58,6 +72,20 @@ pub async fn run(cluster: &Cluster, arguments: Arguments) -> anyhow::Result<()> 
         _ => fitted(&jobs, &arguments, screen::terminal().map(|size| size.columns), Timestamp::now()),
     };
     lines.iter().try_for_each(output::print)
+}
+
+/// Jobs that can't be read come last.
+fn sorted(items: Vec<Value>, key: &Key, reverse: bool) -> Vec<Value> {
+    let mut jobs: Vec<_> = items.into_iter().map(|item| (Job::read(&item).ok(), item)).collect();
+    jobs.sort_by(|(one, _), (other, _)| match (one, other) {
+        (Some(one), Some(other)) => key.order(one, other, reverse),
+        _ => one.is_none().cmp(&other.is_none()),
+    });
+    let metric = key.metric().filter(|_| !jobs.is_empty());
+    if let Some(doubt) = metric.and_then(|name| order::doubt(name, jobs.iter().filter_map(|(job, _)| job.as_ref()))) {
+        output::note(format_args!("warning: {doubt}"));
+    }
+    jobs.into_iter().map(|(_, item)| item).collect()
 }
 
 /// The bars get the room that the other columns leave. A pipe gets none.
@@ -91,8 +119,18 @@ fn rows(jobs: &[Job], arguments: &Arguments, bar: usize, now: Timestamp) -> Vec<
         .map(|cell| if cell.is_empty() { "-".into() } else { cell })
     };
     let shown = usize::from(!arguments.all_namespaces)..if arguments.output == Some(Format::Wide) { 10 } else { 7 };
-    let header = (!arguments.no_headers).then(|| header.map(String::from));
-    header.into_iter().chain(jobs.iter().map(row)).map(|cells| cells[shown.clone()].to_vec()).collect()
+    let mut rows: Vec<_> = [header.map(String::from)]
+        .into_iter()
+        .chain(jobs.iter().map(row))
+        .map(|cells| cells[shown.clone()].to_vec())
+        .collect();
+    if let Some(metric) = arguments.sort_by.as_ref().and_then(Key::metric) {
+        let values = jobs.iter().map(|job| order::reported(job, metric).map_or("-".into(), text::reported));
+        for (row, cell) in rows.iter_mut().zip([text::line(metric).to_uppercase()].into_iter().chain(values)) {
+            row.insert(METRIC_COLUMN - shown.start, cell);
+        }
+    }
+    rows.split_off(usize::from(arguments.no_headers))
 }
 
 #[cfg(test)]
