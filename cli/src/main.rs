@@ -4,7 +4,6 @@ mod cluster;
 mod compare;
 mod complete;
 mod connection;
-#[allow(dead_code, unused_imports)]
 mod curves;
 mod exec;
 mod follow;

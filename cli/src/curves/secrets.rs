@@ -94,7 +94,9 @@ pub fn hide(manifest: &mut Value) -> usize {
         Value::Object(object) => {
             let variable = object.get("name").and_then(Value::as_str).unwrap_or_default().to_owned();
             let in_field = |(key, value): (&String, &mut Value)| match value {
-                Value::String(text) if key == LAST_APPLIED => hide_in_copy(text),
+                Value::Object(annotations) if key == "annotations" => {
+                    annotations.iter_mut().map(hide_in_annotation).sum()
+                }
                 Value::String(text) if key == "value" => hide_in_text(&variable, text),
                 _ => hide(value),
             };
@@ -113,6 +115,19 @@ pub fn hide(manifest: &mut Value) -> usize {
         Value::String(text) => hide_in_text("", text),
         _ => 0,
     }
+}
+
+fn hide_in_annotation((key, value): (&String, &mut Value)) -> usize {
+    match value {
+        Value::String(text) if key == LAST_APPLIED => hide_in_copy(text),
+        Value::String(text) => hide_in_text(annotation_name(key), text),
+        _ => hide(value),
+    }
+}
+
+/// Without the domain, which says whose annotation it is and not what it holds.
+pub(super) fn annotation_name(key: &str) -> &str {
+    key.rsplit_once('/').map_or(key, |(_, name)| name)
 }
 
 /// `kubectl apply` keeps the whole manifest once more, as JSON.

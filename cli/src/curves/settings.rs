@@ -11,7 +11,7 @@ const OPTIONS: &str = "trainyard/";
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Setting {
-    /// The variable's or the flag's name, which may say that the value is a secret. Empty for other fields.
+    /// The name of the variable, flag or annotation, which may say that the value is a secret. Empty for other fields.
     pub name: String,
     pub value: String,
 }
@@ -56,7 +56,10 @@ fn add(settings: &mut Settings, path: String, value: &Value) {
             add_words(settings, &path, &items.iter().filter_map(Value::as_str).collect::<Vec<_>>());
         }
         Value::Array(items) => add_items(settings, &path, items),
-        Value::String(text) => put(settings, path, "", text),
+        Value::String(text) => {
+            let annotation = path.split_once(".annotations.").map_or("", |(_, key)| secrets::annotation_name(key));
+            put(settings, path.clone(), annotation, text);
+        }
         _ => put(settings, path, "", &value.to_string()),
     }
 }

@@ -22,7 +22,7 @@ impl Stored {
     pub fn note(self) -> Option<&'static str> {
         match self {
             Self::Found => None,
-            Self::Missing => Some("No curves are stored yet. They follow a job's reports within about a minute."),
+            Self::Missing => Some("No curves are stored. Those of a running job come within a minute of its reports."),
             Self::NoCrd => Some("This cluster stores no curves: it lacks Trainyard's TrainJobHistory CRD."),
             Self::Forbidden => Some("You may not read stored curves: ask for get on trainjobhistories.trainyard.io."),
         }

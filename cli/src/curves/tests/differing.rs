@@ -69,8 +69,12 @@ fn secrets_that_differ_are_hidden_wherever_they_are() {
         let command = ["python", "-c", &format!("import os\nlogin(token='{it}')")];
         json!({"env": [{"name": "HF_TOKEN", "value": it}], "args": ["--api-key", it], "command": command})
     };
-    let found = trainers([trainer("swordfish"), trainer("marlin")]);
-    assert!(found.len() == 3 && found.iter().all(|line| line.ends_with(": (hidden) | (hidden)")), "{found:?}");
+    let job = |it: &str| {
+        let patched = json!({"template": {"metadata": {"annotations": {"example.com/api-key": it}}}});
+        json!({"spec": {"trainer": trainer(it), "runtimePatches": [{"manager": "me", "trainingRuntimeSpec": patched}]}})
+    };
+    let found = between(&["swordfish", "marlin"].map(job));
+    assert!(found.len() == 4 && found.iter().all(|line| line.ends_with(": (hidden) | (hidden)")), "{found:?}");
 }
 
 #[test]

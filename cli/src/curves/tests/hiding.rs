@@ -43,9 +43,11 @@ fn a_manifest_loses_its_secrets_and_nothing_else() {
             "args": ["--token", it, format!("--password={it}"), "--use-auth-token", "--lr=2"],
             "command": [format!("import os\n{line}\ntrain()")],
         }});
-        json!({"metadata": {"annotations": {LAST_APPLIED: json!({"spec": spec}).to_string()}}, "spec": spec})
+        let copy = json!({"spec": spec}).to_string();
+        let annotations = json!({LAST_APPLIED: copy, "example.com/api-key": it, "auth.example.com/team": "vision"});
+        json!({"metadata": {"annotations": annotations}, "spec": spec})
     };
     let mut shown = manifest("swordfish", "login(token='swordfish')");
-    assert_eq!(hide(&mut shown), 8);
+    assert_eq!(hide(&mut shown), 9);
     assert_eq!(shown, manifest("(hidden)", "(hidden)"));
 }
