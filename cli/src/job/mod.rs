@@ -1,5 +1,9 @@
 //! What the screens show of a TrainJob. Its texts are safe to print.
 
+mod state;
+#[cfg(test)]
+pub mod tests;
+
 use std::collections::BTreeMap;
 
 use anyhow::Context;
@@ -9,10 +13,11 @@ use kube::api::ListParams;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use trainyard_shared::{
-    api::{Attempt, FirstFailure, Phase, TimeSpent, TrainJobStatus, TrainerStatus, condition},
+    api::{Attempt, FirstFailure, Phase, TimeSpent, TrainJobStatus, TrainerStatus},
     names::{MANAGED_BY_US, label},
 };
 
+use self::state::State;
 use crate::{
     cluster::{self, Cluster},
     screen::text,
@@ -184,110 +189,4 @@ fn read_status(status: &Value) -> serde_json::Result<TrainJobStatus> {
     let mut fields = status.as_object().cloned().unwrap_or_default();
     fields.retain(|field, _| DECODED.contains(&field.as_str()));
     serde_json::from_value(Value::Object(fields))
-}
-
-struct State {
-    phase: Phase,
-    phase_name: String,
-    reason: String,
-    message: String,
-}
-
-impl State {
-    /// `written` is `status.phase` as it is stored, which may be missing or unknown.
-    fn of(status: &TrainJobStatus, written: &Value) -> Self {
-        let known = Phase::deserialize(written).ok();
-        let unknown = written.as_str().filter(|_| known.is_none()).map(text::line).filter(|name| !name.is_empty());
-        let phase = final_phase(status).or(known).unwrap_or_else(|| implied_phase(status));
-        // Otherwise the reason and the message are missing, or were left behind with an earlier phase.
-        let is_current = known == Some(phase) || unknown.is_some();
-        let (reason, message) = match status.outcome() {
-            Some(outcome) if !is_current => (outcome.reason.clone(), outcome.message.clone()),
-            _ => (status.reason.clone().unwrap_or_default(), status.message.clone().unwrap_or_default()),
-        };
-        Self { phase, phase_name: unknown.unwrap_or_else(|| phase.to_string()), reason, message }
-    }
-}
-
-fn final_phase(status: &TrainJobStatus) -> Option<Phase> {
-    Some(if status.outcome()?.type_ == condition::COMPLETE { Phase::Complete } else { Phase::Failed })
-}
-
-/// Kubeflow Trainer writes no phase, and MultiKueue copies none.
-fn implied_phase(status: &TrainJobStatus) -> Phase {
-    if status.holds(condition::SUSPENDED) {
-        Phase::Suspended
-    } else if status.jobs_status.iter().any(|jobs| jobs.ready > 0) {
-        Phase::Running
-    } else {
-        Phase::Pending
-    }
-}
-
-#[cfg(test)]
-pub mod tests {
-    use super::*;
-
-    /// Ten minutes after `job` was created.
-    pub fn now() -> Timestamp {
-        "2030-01-01T00:10:00Z".parse().unwrap()
-    }
-
-    pub fn job(name: &str, status: Value) -> Job {
-        console::set_colors_enabled(false);
-        let metadata = json!({"name": name, "namespace": "vision", "creationTimestamp": "2030-01-01T00:00:00Z"});
-        Job::read(&json!({"metadata": metadata, "spec": {"runtimeRef": {"name": "torch"}}, "status": status})).unwrap()
-    }
-
-    /// Its phase, its reason, a field of the status and values within known fields are all new.
-    pub fn later_status() -> Value {
-        json!({
-            "phase": "Napping", "reason": "Siesta", "message": "Back at four.", "hammock": {"knots": 2},
-            "failure": {"reason": "Cramp", "pod": 7}, "attempts": "many", "waiting": [], "silence": true,
-            "trainerStatus": {"progressPercentage": 42, "estimatedRemainingSeconds": 190, "dreams": []},
-        })
-    }
-
-    pub fn from_a_later_release() -> Job {
-        job("mnist", later_status())
-    }
-
-    fn holds(kind: &str) -> Value {
-        let time = "2030-01-01T00:05:00Z";
-        json!([{"type": kind, "status": "True", "reason": "Why", "message": "how", "lastTransitionTime": time}])
-    }
-
-    #[test]
-    fn conditions_stand_in_for_a_missing_phase() {
-        assert_eq!(job("a", Value::Null).state(), "Pending");
-        assert_eq!(job("a", json!({"conditions": holds("Suspended")})).state(), "Suspended");
-        assert_eq!(job("a", json!({"conditions": holds("Complete")})).state(), "Complete (Why)");
-    }
-
-    #[test]
-    fn an_unknown_phase_keeps_its_name_and_the_conditions_say_what_to_do() {
-        for (condition, phase) in
-            [("Tired", Phase::Pending), ("Suspended", Phase::Suspended), ("Failed", Phase::Failed)]
-        {
-            let job =
-                job("a", json!({"conditions": holds(condition), "phase": "Nap\u{1b}[2Jping", "reason": "Siesta"}));
-            assert_eq!((job.state().as_str(), job.phase), ("Napping (Siesta)", phase));
-        }
-    }
-
-    #[test]
-    fn an_outcome_beats_a_phase_that_was_left_behind() {
-        let stale = json!({"conditions": holds("Failed"), "phase": "Running", "reason": "Training"});
-        assert_eq!(job("a", stale).state(), "Failed (Why)");
-        let ours = json!({"conditions": holds("Failed"), "phase": "Failed", "reason": "OutOfMemory"});
-        assert_eq!(job("a", ours).state(), "Failed (OutOfMemory)");
-    }
-
-    #[test]
-    fn a_name_may_carry_its_kind_and_nothing_else() {
-        assert_eq!(name("trainjob.trainer.kubeflow.org/mnist").unwrap(), "mnist");
-        for bad in ["", "..", "pod/mnist", "a,b", "a?watch=1", "Mnist"] {
-            assert!(name(bad).is_err(), "{bad}");
-        }
-    }
 }
