@@ -40,7 +40,8 @@ impl Records {
     /// The record may be some seconds old, but the run always has the job's latest report.
     pub async fn run(&self, cluster: &Cluster, job: &Job) -> (Run, Option<Problem>) {
         let fetch = async {
-            let _turn = self.turns.acquire().await;
+            // On a dead network, each turn takes a whole timeout.
+            let _turn = cluster.in_time(self.turns.acquire()).await?;
             Ok(Arc::new(Run::fetch(cluster, job).await?))
         };
         // The gateway completes a record just after its job's end.
