@@ -3,6 +3,7 @@
 import json
 import re
 import tempfile
+import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
@@ -53,10 +54,15 @@ class WebView:
         return _decoded(self.request("POST", path, json=body))
 
     def lines(self, path: str, **params: object) -> Iterator[Object]:
-        """The events of a log stream, as they come."""
+        """The events of a log stream, as they come, without its pings. It fails after five minutes."""
+        deadline = time.monotonic() + 300
         with self.request("GET", path, params=params, stream=True) as reply:
             reply.raise_for_status()
-            yield from map(json.loads, filter(None, reply.iter_lines(chunk_size=None)))
+            for event in map(json.loads, filter(None, reply.iter_lines(chunk_size=None))):
+                if time.monotonic() > deadline:
+                    raise AssertionError(f"{path} is still open")
+                if event["type"] != "ping":
+                    yield event
 
     def wait_for_state(self, state: str) -> None:
         """Of its connection to the cluster."""

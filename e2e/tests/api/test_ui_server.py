@@ -92,11 +92,6 @@ def rows(view):
     return {row["name"]: row for row in view.get("/api/jobs")["jobs"]}
 
 
-def said(events):
-    """The next event that isn't a ping."""
-    return next(event for event in events if event["type"] != "ping")
-
-
 def test_no_route_answers_without_this_runs_secret(kube, view, job):
     reads = ["/api/session", "/api/jobs", "/%61pi/jobs", "/api/compare?jobs=job"]
     reads += [path(kube, rest) for rest in ("", "/curves", "/manifest", "/logs")]
@@ -309,26 +304,26 @@ def test_logs_follow_a_rank_until_the_job_ends(kube, view, job, pod_logs):
     theirs.print("another rank")
     ours.print("too old", "\x1b[31mepoch 1\x1b[0m")
     with closing(view.lines(path(kube, "/logs"), position="node-1", tail=1)) as events:
-        assert said(events)["text"] == "epoch 1"
+        assert next(events)["text"] == "epoch 1"
         ours.print("x" * 20_000)
-        assert len(said(events)["text"]) == 16 << 10
+        assert len(next(events)["text"]) == 16 << 10
         ours.end()
         finish(kube)
-        assert said(events) == {"type": "end"}
+        assert next(events) == {"type": "end"}
 
 
 def test_a_large_jobs_logs_are_limited_and_forbidden_ones_are_asked_for_once(kube, view, job, pod_logs):
     for rank in range(34):
         pod_logs.of(start_pod(kube, rank)).print("hello")
     with closing(view.lines(path(kube, "/logs"))) as events:
-        note, *lines = (said(events) for _ in range(33))
+        note, *lines = (next(events) for _ in range(33))
     assert "first 32" in note["message"]
     assert {line["position"] for line in lines} == {f"node-{rank}" for rank in range(32)}
     allow_reading(kube, "trainjobs", "pods")
     with WebView(kube, "--as=reader") as limited:
         limited.wait_for_state("connected")
         events = limited.lines(path(kube, "/logs"), position="node-33")
-        assert (said(events)["kind"], said(events)["type"]) == ("forbidden", "end")
+        assert (next(events)["kind"], next(events)["type"]) == ("forbidden", "end")
 
 
 def test_it_outlasts_a_missing_api_and_an_outage_and_shows_kubeflow_trainers_jobs():

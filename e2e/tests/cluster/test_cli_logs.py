@@ -1,8 +1,9 @@
-"""`kubectl trainjob logs`, from real pods."""
+"""`kubectl trainjob logs` and the web view's logs, from real pods."""
 
 import pytest
 
 from harness import build, jobs, plugin, pods, wait
+from harness.web_view import WebView
 
 pytestmark = pytest.mark.usefixtures("trainyard")
 
@@ -40,6 +41,18 @@ def test_every_line_of_every_rank_comes_once_with_its_prefix(kube, shell_image):
     assert sorted(following.text.splitlines()) == sorted(afterwards.splitlines())
     assert plugin.output(kube, "logs", "job", "--step=node-1", "-c=node", "--tail=1") == "[node-1] no newline\n"
     assert "node-0/setup" in plugin.run(kube, "logs", "job", "--step=worker").stderr
+
+
+def test_the_web_view_streams_every_rank_live_and_afterwards(kube, shell_image):
+    kube.create(build.runtime(jobs=[build.replicated_job(containers=[bash("node", shell_image, RANK)])]))
+    kube.create(build.job(trainer={"numNodes": 2}))
+    with WebView(kube) as view:
+        for _ in ("live", "afterwards"):
+            events = list(view.lines(f"/api/jobs/{kube.namespace}/job/logs"))
+            assert events[-1] == {"type": "end"} and jobs.status(kube)["phase"] == "Complete"
+            for rank in (0, 1):
+                lines = [event["text"] for event in events if event.get("position") == f"node-{rank}"]
+                assert lines == [f"hello from {rank}", *RANK_LINES]
 
 
 def test_following_goes_on_through_a_restarted_container_and_a_replaced_pod(cluster, kube, shell_image):
