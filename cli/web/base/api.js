@@ -1,9 +1,9 @@
 // Requests to the command that serves this page, with its secret.
 
+import { recall, remember } from "./stored.js";
+
 /** @import { Problem } from "./types.js" */
 
-/** Storage is kept by port, where a cookie would go to every server on this machine. */
-const SECRET = "trainyard.secret";
 const PATIENCE_MS = 60_000;
 
 /** A refusal by the server, or with the kind `unreachable`, no answer at all. */
@@ -27,7 +27,7 @@ export async function signIn() {
   history.replaceState(history.state, "", location.pathname + location.search);
   try {
     const reply = await send("/api/login", { body: {}, secret: token });
-    localStorage.setItem(SECRET, (await reply.json()).secret);
+    remember("secret", (await reply.json()).secret);
   } catch {
     // The secret that we have may still be good. If it isn't, the next request shows that.
   }
@@ -36,7 +36,7 @@ export async function signIn() {
 /** @typedef {{body?: unknown, signal?: AbortSignal, secret?: string}} Options A body makes it a POST. */
 
 /** @param {string} path @param {Options} options */
-export async function send(path, { body, signal, secret = localStorage.getItem(SECRET) ?? "" }) {
+export async function send(path, { body, signal, secret = recall("secret") ?? "" }) {
   const headers = new Headers({ Authorization: `Bearer ${secret}` });
   if (body) headers.set("Content-Type", "application/json");
   const reply = await fetch(path, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body), signal });

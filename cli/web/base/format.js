@@ -59,7 +59,10 @@ export function number(value, digits = 4) {
   if (!Number.isFinite(amount)) return String(amount).replace("Infinity", "∞");
   const size = Math.abs(amount);
   if (size !== 0 && (size < 1e-3 || size >= 1e9)) return amount.toExponential(digits - 1).replace(/\.?0*e\+?/, "e");
-  return size >= 10 ** (digits - 1) ? count(Math.round(amount)) : String(Number(amount.toPrecision(digits)));
+  // No digit before the point is rounded away.
+  return size >= 10 ** digits
+    ? count(Math.round(amount))
+    : amount.toLocaleString("en-US", { maximumSignificantDigits: digits });
 }
 
 /**

@@ -21,7 +21,7 @@ export function attemptsTab({ job, why, time }) {
   const rows = attempts.toReversed().map((attempt) => row(attempt, job));
   return [
     time ? timeSpent(time, why.goodput) : note("idle", untimed),
-    table("Attempts", headings, rows),
+    table("Attempts", headings, rows, "folds"),
     hasGaps && note("idle", "The status keeps only the first attempt and the latest ones."),
   ];
 }
@@ -65,9 +65,9 @@ function row(attempt, job) {
     h("th", { scope: "row" }, number),
     h("td", null, outcome(attempt)),
     h("td", null, startTime ? moment(startTime) : NONE),
-    h("td", null, startTime ? span(secondsBetween(startTime, endTime)) : NONE),
-    h("td", null, percent === null ? NONE : `${percent}%`),
-    h("td", null, typeof lostSeconds === "number" ? span(lostSeconds) : NONE),
-    h("td.wraps", null, attempt.message ?? NONE, where && h("small", null, where)),
+    h("td", { "data-label": "Lasted" }, startTime ? span(secondsBetween(startTime, endTime)) : NONE),
+    h("td", { "data-label": "Reached" }, percent === null ? NONE : `${percent}%`),
+    h("td", { "data-label": "Lost" }, typeof lostSeconds === "number" ? span(lostSeconds) : NONE),
+    h("td.wraps", null, attempt.message, where && h("small", null, where)),
   );
 }

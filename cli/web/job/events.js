@@ -22,7 +22,9 @@ export function eventsTab({ events: { items, problem } }) {
   const headings = ["When", "Reason", "Object", "Message"];
   return [
     h("div.toolbar", null, searchField("event", "Search Events"), toggle("warnings", "Only warnings")),
-    events.length ? table("Events", headings, events.map(row)) : card(emptyState("search", "No Event matches")),
+    events.length
+      ? table("Events", headings, events.map(row), "folds")
+      : card(emptyState("search", "No Event matches")),
   ];
 }
 

@@ -15,10 +15,17 @@ import { note } from "./notices.js";
 
 /** @param {Dialog} content */
 export function openDialog({ title, body, action }) {
-  const props = { "aria-labelledby": "dialog-title", onclose: () => dialog.remove() };
+  const props = { "aria-labelledby": "dialog-title", onclose };
   const dialog = /** @type {HTMLDialogElement} */ (element("dialog", props));
   const close = () => dialog.close();
   let isBusy = false;
+
+  function onclose() {
+    dialog.remove();
+    removeEventListener("popstate", close);
+    // The button that opened it may have gone with its page.
+    if (document.activeElement === document.body) document.querySelector("main")?.focus({ preventScroll: true });
+  }
 
   /** @param {SubmitEvent & {target: HTMLFormElement}} event */
   async function onsubmit(event) {
@@ -48,5 +55,5 @@ export function openDialog({ title, body, action }) {
   document.body.append(dialog);
   dialog.showModal();
   // It is about the page that Back leaves.
-  addEventListener("popstate", close, { once: true });
+  addEventListener("popstate", close);
 }

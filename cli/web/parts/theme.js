@@ -1,12 +1,12 @@
 // Light or dark: the system's choice, unless the user makes another.
 
 import { redraw } from "../base/redraw.js";
+import { recall, remember } from "../base/stored.js";
 import { iconButton } from "./controls.js";
 
-const STORED = "trainyard.theme";
 const THEMES = /** @type {const} */ (["system", "light", "dark"]);
 
-const chosen = () => THEMES.find((theme) => theme === localStorage.getItem(STORED)) ?? "system";
+const chosen = () => THEMES.find((theme) => theme === recall("theme")) ?? "system";
 
 export function applyTheme() {
   document.documentElement.dataset.theme = chosen();
@@ -15,7 +15,7 @@ export function applyTheme() {
 export function themeButton() {
   const next = THEMES[(THEMES.indexOf(chosen()) + 1) % THEMES.length];
   return iconButton(chosen(), `Theme: ${chosen()}. Switch to ${next}`, () => {
-    localStorage.setItem(STORED, next);
+    remember("theme", next);
     applyTheme();
     redraw();
   });
