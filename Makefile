@@ -33,7 +33,7 @@ SLOW_API_TOOLS := krew operator-kwok
 SLOW_CLUSTER_TOOLS := mpi-frameworks torchtune gang-crds coscheduling-metrics kai operator-kwok
 endif
 
-BENCHMARKS := $(addprefix benchmark-,gateway controller large_job probe)
+BENCHMARKS := $(addprefix benchmark-,gateway controller large_job probe jobs_page)
 
 PARSERS ?= $(notdir $(wildcard fuzz/seeds/*))
 FUZZ_SECONDS ?= 300
@@ -66,11 +66,13 @@ build: cargo ## Debug builds of the binaries and the unit tests
 	cargo build --locked --workspace --all-targets
 
 lint: cargo ## Formatting, linters, licences, and drift of generated files
-	$(TOOLS) python linters helm
+	$(TOOLS) python linters web-linters helm
 	cargo fmt --all --check
 	ruff check .
 	ruff format --check .
 	mypy
+	biome ci --error-on-warnings
+	tsc
 	shellcheck .ci/run $$(git ls-files '*.sh')
 	actionlint
 	helm lint --strict --quiet charts/trainyard
@@ -84,11 +86,11 @@ test-unit: cargo ## The Rust tests
 
 test-api: $(BUILD) ## Tests against a real API server; no root needed
 	$(TOOLS) python linters clients jq faketime old-pythons control-plane helm prometheus jobset gang-crds
-	$(TOOLS) $(DIST_TOOLS) crane $(SLOW_API_TOOLS)
+	$(TOOLS) $(DIST_TOOLS) crane chromium $(SLOW_API_TOOLS)
 	$(PYTEST) $(PARALLEL) $(ARGS) e2e/tests --ignore=e2e/tests/cluster
 
 test-cluster: $(BUILD) ## Tests with real pods
-	$(TOOLS) $(CLUSTER_TOOLS) jobset-chart jq prometheus kueue frameworks $(SLOW_CLUSTER_TOOLS)
+	$(TOOLS) $(CLUSTER_TOOLS) jobset-chart jq prometheus chromium kueue frameworks $(SLOW_CLUSTER_TOOLS)
 	$(PYTEST) $(ARGS) e2e/tests/cluster
 
 test: lint test-unit test-api test-cluster ## All four of the above
@@ -130,7 +132,7 @@ dist: $(if $(DIST_BUILD),cargo) ## A release's files, without the images, in dis
 
 bench: export TRAINYARD_BINARIES := $(TARGET)/release
 bench: cargo ## The benchmarks of docs/performance.md, on release builds
-	$(TOOLS) python control-plane jobset operator-kwok torch
+	$(TOOLS) python control-plane jobset operator-kwok torch chromium
 	cargo build --locked --release --workspace
 	@$(MAKE) --keep-going --jobs=1 $(BENCHMARKS) benchmark-logs
 

@@ -9,7 +9,7 @@ install_prometheus() {
   # Unpacked, not installed, so that no service starts.
   local env=$cache/envs/promtool package
   rm -rf "$env" && mkdir "$env" && ln -s usr/bin "$env/bin"
-  if ((EUID == 0)); then apt-get -qq update; fi
+  if ((EUID == 0)); then apt_update; fi
   for package in prometheus promtool; do
     if [[ -x $env/bin/promtool ]]; then break; fi
     (cd "$env" && apt-get -qq -o APT::Sandbox::User=root download "$package" && dpkg-deb --extract "$package"_*.deb .)

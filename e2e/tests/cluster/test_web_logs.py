@@ -1,0 +1,42 @@
+"""The web view's logs, from real pods, in real Chromium."""
+
+import pytest
+from playwright.sync_api import expect
+
+from harness import browser, build
+from harness.web_view import WebView
+
+pytestmark = pytest.mark.usefixtures("trainyard")
+
+RANK = r"""
+trap exit TERM
+printf '\e[31m<b>hello</b>\e[0m from %s\n' "$JOB_COMPLETION_INDEX"
+seq 100
+while true; do echo "tick $((++tick))"; sleep 0.2; done
+"""
+
+
+def test_logs_are_followed_by_rank_searched_and_held_still_for_reading(kube, shell_image):
+    main = build.container(image=shell_image, command=["bash", "-c", RANK])
+    kube.create(build.runtime(jobs=[build.replicated_job(containers=[main])]))
+    kube.create(build.job(trainer={"numNodes": 2}))
+    with WebView(kube) as view, browser.chromium() as chromium, browser.new_page(chromium) as page:
+        page.goto(f"{view.origin}/jobs/{kube.namespace}/job?tab=logs&find=HELLO#token={view.secret}")
+        log = page.get_by_role("log")
+        lines = log.locator(".log-line")
+        expect(lines).to_have_count(2, timeout=300_000)
+        page.get_by_label("Rank").select_option("node-1")
+        expect(lines).to_have_text(["node-1 <b>hello</b> from 1"], use_inner_text=True)
+
+        page.get_by_role("searchbox").fill("")
+        expect(lines.last).to_contain_text("tick")
+        log.scroll_into_view_if_needed()
+        expect(lines.nth(lines.count() + 2)).to_be_attached()
+        expect(lines.last).to_be_in_viewport()
+
+        log.evaluate("log => log.scrollTo(0, 0)")
+        news = page.get_by_role("button", name="new lines")
+        expect(news).to_be_visible()
+        assert log.evaluate("log => log.scrollTop") == 0
+        news.click()
+        expect(lines.last).to_be_in_viewport()
