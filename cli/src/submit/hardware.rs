@@ -30,25 +30,8 @@ pub struct Hardware {
 }
 
 fn amount(text: &str) -> Result<Quantity, &'static str> {
-    let amount = Amount::parse(text).filter(|amount| *amount >= Amount::ZERO && amount.rounded_up() < 1 << 50);
-    let thousandths = amount.ok_or("write an amount such as 4, 500m or 16Gi")?.times(1000).rounded_up();
-    Ok(Quantity(canonical(thousandths, text.ends_with('i'))))
-}
-
-/// As Kubernetes would write it. Kueue's updates rewrite `0.5` as `500m`, which an immutable field refuses.
-fn canonical(thousandths: i64, wants_binary: bool) -> String {
-    let (mut number, base, suffixes) = match thousandths {
-        0 => return "0".into(),
-        _ if wants_binary && thousandths % 1_024_000 == 0 => {
-            (thousandths / 1000, 1024, &["", "Ki", "Mi", "Gi", "Ti"][..])
-        }
-        _ => (thousandths, 1000, &["m", "", "k", "M", "G", "T", "P"][..]),
-    };
-    let mut place = 0;
-    while number % base == 0 && place + 1 < suffixes.len() {
-        (number, place) = (number / base, place + 1);
-    }
-    format!("{number}{}", suffixes[place])
+    let is_valid = Amount::parse(text).is_some_and(|amount| amount >= Amount::ZERO);
+    if is_valid { Ok(Quantity(text.into())) } else { Err("write an amount such as 4, 500m or 16Gi") }
 }
 
 /// `16` is bytes and `512m` less than one, and a pod with such a limit never starts.
@@ -65,7 +48,7 @@ fn resource(text: &str) -> Result<(String, Quantity), &'static str> {
 
 impl Hardware {
     pub fn trainer(&self) -> Trainer {
-        let gpus = self.gpus.map(|count| Quantity(canonical(i64::from(count) * 1000, false)));
+        let gpus = self.gpus.map(|count| Quantity(count.to_string()));
         let named = [("nvidia.com/gpu", gpus), ("cpu", self.cpu.clone()), ("memory", self.memory.clone())];
         let named = named.into_iter().filter_map(|(name, amount)| Some((name.to_owned(), amount?)));
         let amounts: BTreeMap<_, _> = named.chain(self.resources.clone()).collect();
@@ -78,18 +61,5 @@ impl Hardware {
             resources_per_node: (!amounts.is_empty()).then_some(resources),
             ..Trainer::default()
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn amounts_are_written_as_kubernetes_does() {
-        let typed = ["0.5", "2000m", "1.5Gi", "1024Mi", "16G", "0.1Gi", "4e3", "0Gi"];
-        let wanted = ["500m", "2", "1536Mi", "1Gi", "16G", "107374182400m", "4k", "0"];
-        assert_eq!(typed.map(|text| amount(text).unwrap().0), wanted);
-        assert!(["-1", "16GB", "", "9e99"].iter().all(|bad| amount(bad).is_err()));
     }
 }

@@ -103,7 +103,7 @@ def test_pip_installs_before_the_script_starts_or_stops_it(kube, runtime, tmp_pa
 def test_flags_become_the_jobs_fields(kube, runtime, script):
     flags = "--name=mine --nodes=2 --gpus=4 --cpu=0.5 --memory=1.5Gi --procs-per-node=3 --image=a/b:1 --queue=q"
     job = submit(kube, script, *flags.split(), "-l", "team=a", "--on-failure=restart", "--stall-timeout=10m")
-    amounts = {"nvidia.com/gpu": "4", "cpu": "500m", "memory": "1536Mi"}
+    amounts = {"nvidia.com/gpu": "4", "cpu": "0.5", "memory": "1.5Gi"}
     del job["spec"]["trainer"]["command"]
     resources = {"requests": amounts, "limits": amounts}
     assert job["spec"]["trainer"] == {
@@ -171,6 +171,7 @@ def test_bad_input_is_refused_with_its_cause(kube, runtime, script, tmp_path):
         ([script, "--runtime=headless"], "has no place for a script"),
         ([script, "--stall-timeout=soon"], '--stall-timeout: "soon"'),
         ([script, "--memory=16"], "write a unit"),
+        ([script, "--memory=16GB"], "write an amount"),
         ([script, "--env=A"], "write NAME=VALUE"),
         ([script, "--runtime=runtime", "--name", "a" * 60], "pod names leave room"),
         ([script, "--runtime=runtime", "--name", "a" * 60, "--dry-run"], "pod names leave room"),

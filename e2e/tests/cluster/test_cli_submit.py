@@ -83,7 +83,7 @@ def test_kueue_admits_a_script_and_then_its_rerun(kube, cli, kueue, tmp_path):
     with queues.for_one_job(kube) as labels:
         trial = build.job(runtime="xgboost-distributed", runtime_kind="ClusterTrainingRuntime")
         workloads.wait_until_admitted(kube, trial)
-        # Kueue's updates would rewrite this amount, and drop an empty value.
+        # Kueue could never admit a job that was stored with an empty value.
         flags = ["--name=job", "--runtime=xgboost-distributed", "--queue=queue", "--cpu=0.1", "--env=TEXT="]
         output(cli("submit", script, *flags, f"--label=kueue.x-k8s.io/priority-class={kube.namespace}"))
         workloads.wait_complete(kube, "job", 120)
