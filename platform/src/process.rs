@@ -2,6 +2,7 @@
 
 use std::{io::Write, path::PathBuf, process::ExitCode, sync::Arc};
 
+use actix_http::{Request, Response, body::BoxBody};
 use actix_web::web::ServiceConfig;
 use rustls::ServerConfig;
 use tokio::{
@@ -103,10 +104,24 @@ impl Process {
         budget: Budget,
         routes: impl Fn(&mut ServiceConfig) + Send + Sync + 'static,
     ) -> anyhow::Result<Server> {
-        let server = Server::start((host, port), Some(self.tls.clone()), workers, budget, routes)?;
+        Server::start((host, port), Some(self.tls.clone()), workers, budget, routes).inspect(|_| self.announce(port))
+    }
+
+    /// The same, [without routes](Server::start_direct).
+    pub fn serve_direct<F: Future<Output = Response<BoxBody>> + 'static>(
+        &self,
+        (host, port): (&str, u16),
+        workers: usize,
+        budget: Budget,
+        answer: impl Fn(Request) -> F + Clone + Send + 'static,
+    ) -> anyhow::Result<Server> {
+        let tls = Some(self.tls.clone());
+        Server::start_direct((host, port), tls, workers, budget, answer).inspect(|_| self.announce(port))
+    }
+
+    fn announce(&self, port: u16) {
         self.listening.set(true);
         tracing::info!(version = env!("CARGO_PKG_VERSION"), namespace = self.namespace, port, "listening");
-        Ok(server)
     }
 }
 

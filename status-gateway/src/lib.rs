@@ -111,7 +111,9 @@ pub async fn run(flags: Flags) -> anyhow::Result<()> {
         body_limit: settings.max_body_bytes,
         serving: serving.clone(),
     };
-    let server = process.serve(("", settings.port), workers(), budget(settings), gateway.routes())?;
+    let gateway = Arc::new(gateway);
+    let answer = move |request| gateway.clone().answer(request);
+    let server = process.serve_direct(("", settings.port), workers(), budget(settings), answer)?;
 
     let (namespace, certificate) = (process.namespace.clone(), process.certificate.clone());
     let host = lease::Live { api, namespace, certificate, server: server.clone() };

@@ -1,4 +1,4 @@
-//! HTTP listeners for actix-web routes.
+//! HTTP listeners, for actix-web routes or for one function that answers everything.
 //!
 //! They are put together from actix's parts, because its `HttpServer` always offers HTTP/2, has no write timeout,
 //! and stops accepting while 256 clients dawdle in their handshakes.
@@ -14,7 +14,7 @@ mod socket;
 #[cfg(test)]
 mod tests;
 
-use std::{net::SocketAddr, sync::Arc, time::Duration};
+use std::{fmt::Debug, net::SocketAddr, sync::Arc, time::Duration};
 
 use actix_http::{HttpService, Protocol, Request, Response, body::BoxBody};
 use actix_server::{GracefulShutdownSignal, ServerHandle};
@@ -33,7 +33,7 @@ pub use self::{
     bearer::bearer,
     body::{BodyError, read_body},
     budget::Budget,
-    seat::prove,
+    seat::{prove, prove_direct},
 };
 use self::{
     seat::{Ticket, Visit},
@@ -52,6 +52,7 @@ const MOST_STREAMS: u32 = 128;
 const LARGEST_HEAD: u32 = 128 << 10;
 
 type Routes = Arc<dyn Fn(&mut ServiceConfig) + Send + Sync>;
+type Answer = Response<BoxBody>;
 type Stream = Either<Socket, TlsStream<Socket>>;
 
 /// A running listener. It goes on until `stop` or the end of the process.
@@ -64,14 +65,55 @@ pub struct Server {
 impl Server {
     /// An empty host means every address. `routes` runs once on each of the `workers` threads.
     pub fn start(
-        (host, port): (&str, u16),
+        address: (&str, u16),
         tls: Option<Arc<ServerConfig>>,
         workers: usize,
         budget: Budget,
         routes: impl Fn(&mut ServiceConfig) + Send + Sync + 'static,
     ) -> anyhow::Result<Self> {
+        Self::of_routes(address, tls, workers, budget, Arc::new(routes))
+    }
+
+    /// Not generic, so that all of a program's listeners share their code.
+    fn of_routes(
+        address: (&str, u16),
+        tls: Option<Arc<ServerConfig>>,
+        workers: usize,
+        budget: Budget,
+        routes: Routes,
+    ) -> anyhow::Result<Self> {
+        Self::of_service(address, tls, workers, budget, move || {
+            let app = App::new().configure(|app| routes(app)).into_factory();
+            map_config(app, |()| AppConfig::default()).map(Answer::from).map_err(|error| error.error_response().into())
+        })
+    }
+
+    /// For a busy listener with one route, which saves the cost of actix-web's routing and of its requests.
+    pub fn start_direct<F: Future<Output = Answer> + 'static>(
+        address: (&str, u16),
+        tls: Option<Arc<ServerConfig>>,
+        workers: usize,
+        budget: Budget,
+        answer: impl Fn(Request) -> F + Clone + Send + 'static,
+    ) -> anyhow::Result<Self> {
+        Self::of_service(address, tls, workers, budget, move || {
+            let answer = answer.clone();
+            fn_service(move |request| answer(request).map(Ok)).map_init_err(|()| ())
+        })
+    }
+
+    fn of_service<S>(
+        (host, port): (&str, u16),
+        tls: Option<Arc<ServerConfig>>,
+        workers: usize,
+        budget: Budget,
+        service: impl Fn() -> S + Clone + Send + 'static,
+    ) -> anyhow::Result<Self>
+    where
+        S: ServiceFactory<Request, Config = (), Response = Answer, Error = Answer, InitError: Debug> + 'static,
+    {
         let listener = socket::listen(host, port).with_context(|| format!("can't listen on {host}:{port}"))?;
-        let (tls, routes, workers) = (tls.map(TlsAcceptor::from), Arc::new(routes) as Routes, workers.max(1));
+        let (tls, workers) = (tls.map(TlsAcceptor::from), workers.max(1));
         let builder = actix_server::Server::build()
             .workers(workers)
             .max_concurrent_connections((budget.connections + budget::SLACK) / workers)
@@ -79,7 +121,8 @@ impl Server {
             .shutdown_timeout(SHUTDOWN_TIMEOUT.as_secs());
         let (stopping, seating) = (builder.graceful_shutdown_signal(), Arc::new(Seating::new(budget)));
         let (served, swept) = (seating.clone(), seating.clone());
-        let server = builder.listen("http", listener, move || connections(tls.clone(), &routes, &served, &stopping))?;
+        let server =
+            builder.listen("http", listener, move || connections(tls.clone(), service(), &served, &stopping))?;
         let server = server.run();
         let handle = server.handle();
         tokio::spawn(async move {
@@ -112,19 +155,21 @@ async fn sweep(seating: &Seating) {
     }
 }
 
-fn connections(
+fn connections<S>(
     tls: Option<TlsAcceptor>,
-    routes: &Routes,
+    service: S,
     seating: &Arc<Seating>,
     stopping: &GracefulShutdownSignal,
-) -> impl ServiceFactory<TcpStream, Config = (), Response = (), Error = (), InitError = ()> + use<> {
-    let app = App::new().configure(|app| routes(app)).into_factory();
-    let visited = apply_fn_factory(map_config(app, |()| AppConfig::default()), |mut request: Request, app| {
+) -> impl ServiceFactory<TcpStream, Config = (), Response = (), Error = (), InitError = ()> + use<S>
+where
+    S: ServiceFactory<Request, Config = (), Response = Answer, Error = Answer, InitError: Debug> + 'static,
+{
+    let visited = apply_fn_factory(service, |mut request: Request, service| {
         let visit = Visit::begin(&mut request);
-        app.call(request).map(move |answer| {
-            let mut response: Response<BoxBody> = answer.map_or_else(|error| error.error_response().into(), Into::into);
+        service.call(request).map(move |answer| {
+            let (Ok(mut response) | Err(mut response)) = answer;
             visit.into_iter().for_each(|visit| visit.end(&mut response));
-            Ok(response)
+            Ok::<_, Answer>(response)
         })
     });
     let stopping = stopping.clone();
@@ -145,7 +190,7 @@ fn connections(
             let stopping = stopping.clone();
             async move { stopping.notified().await }
         })
-        .finish(visited.map_err(|error| error.error_response()));
+        .finish(visited);
     let accept = fn_service(move |socket| shake_hands(socket, tls.clone()));
     let seating = seating.clone();
     apply_fn_factory(accept.and_then(http.map_err(drop)), move |tcp: TcpStream, connection| {

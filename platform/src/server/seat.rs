@@ -80,6 +80,13 @@ pub fn prove(request: &HttpRequest, tenant: &str) {
     }
 }
 
+/// The same, for a listener without routes.
+pub fn prove_direct(request: &Request, tenant: &str) {
+    if let Some(seat) = request.conn_data::<Seat>() {
+        seat.prove(tenant);
+    }
+}
+
 /// A request that is being served.
 pub struct Visit {
     seat: Seat,

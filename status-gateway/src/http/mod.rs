@@ -4,21 +4,16 @@ mod reply;
 
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
-use actix_web::{
-    HttpRequest, HttpResponse,
-    dev::{Payload, ServiceRequest, ServiceResponse, fn_service},
-    http::{ConnectionType, Method, header},
-    web::ServiceConfig,
-};
+use actix_http::{ConnectionType, HttpMessage, Method, Request, header};
 use futures::FutureExt;
 use tokio::time::{Instant, timeout_at};
-use trainyard_platform::server::{BodyError, bearer, prove, read_body};
+use trainyard_platform::server::{BodyError, bearer, prove_direct, read_body};
 use trainyard_shared::{
     names::API_VERSION,
     report::{Repairs, Report},
 };
 
-use self::reply::Error;
+use self::reply::{Answer, Error};
 use crate::{
     arrivals::Arrivals,
     auth::{Authenticator, Denial, Standing},
@@ -46,24 +41,9 @@ pub struct Gateway {
 }
 
 impl Gateway {
-    pub fn routes(self) -> impl Fn(&mut ServiceConfig) + Send + Sync + 'static {
-        let gateway = Arc::new(self);
-        move |app| {
-            let gateway = gateway.clone();
-            app.default_service(fn_service(move |request: ServiceRequest| {
-                let gateway = gateway.clone();
-                async move {
-                    let (request, payload) = request.into_parts();
-                    let response = gateway.answer(&request, payload).await;
-                    Ok(ServiceResponse::new(request, response))
-                }
-            }));
-        }
-    }
-
-    async fn answer(&self, request: &HttpRequest, mut payload: Payload) -> HttpResponse {
+    pub async fn answer(self: Arc<Self>, mut request: Request) -> Answer {
         let began = Instant::now();
-        let outcome = AssertUnwindSafe(self.accept(request, &mut payload)).catch_unwind().await;
+        let outcome = AssertUnwindSafe(self.accept(&mut request)).catch_unwind().await;
         let outcome = outcome.unwrap_or(Err(Error::Internal));
         if matches!(outcome, Err(Error::Internal)) {
             self.arrivals.note_failure();
@@ -80,12 +60,12 @@ impl Gateway {
     }
 
     /// The order of the checks is part of the protocol.
-    async fn accept(&self, request: &HttpRequest, payload: &mut Payload) -> Result<HttpResponse, Error> {
+    async fn accept(&self, request: &mut Request) -> Result<Answer, Error> {
         let length = request.headers().get(header::CONTENT_LENGTH).and_then(|value| value.to_str().ok()?.parse().ok());
         if length.is_some_and(|length: u64| length > self.body_limit as u64) {
             return Err(Error::Body(BodyError::TooLarge));
         }
-        let body = read_body(payload, self.body_limit).await.map_err(Error::Body)?;
+        let body = read_body(request.payload(), self.body_limit).await.map_err(Error::Body)?;
         let job = job_of(request.path()).filter(|_| request.method() == Method::POST).ok_or(Error::NoSuchRoute)?;
 
         let arrival = self.arrivals.arrive();
@@ -96,7 +76,7 @@ impl Gateway {
             self.note_turned_away(JobKey::new(job.0, job.1), now.instant);
         }
         let token = token?;
-        prove(request, job.0);
+        prove_direct(request, job.0);
         let created = self.roster.created(&token.job).await;
         if matches!(created, Ok(Some(created)) if token.predates(created)) {
             return Err(Error::Forbidden);

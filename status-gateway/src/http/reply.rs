@@ -1,18 +1,17 @@
 //! The route's answers.
 
-use actix_web::{
-    HttpResponse,
-    body::MessageBody,
-    http::{
-        StatusCode,
-        header::{self, HeaderValue},
-    },
+use actix_http::{
+    Response, StatusCode,
+    body::{BoxBody, MessageBody},
+    header::{self, HeaderValue},
 };
 use serde_json::json;
 use trainyard_platform::server::BodyError;
 use trainyard_shared::report::{Invalid, Repairs};
 
 use crate::{auth::Denial, queue::Refusal, roster::Unknown};
+
+pub type Answer = Response<BoxBody>;
 
 pub enum Error {
     Body(BodyError),
@@ -25,7 +24,7 @@ pub enum Error {
 }
 
 /// Always 200: the SDK throttles itself only after exactly that, and would otherwise post on every step.
-pub fn accepted(json: impl MessageBody + 'static, repairs: Repairs) -> HttpResponse {
+pub fn accepted(json: impl MessageBody + 'static, repairs: Repairs) -> Answer {
     let mut response = respond(StatusCode::OK, json);
     for repair in repairs.iter() {
         if let Ok(warning) = HeaderValue::try_from(format!("299 - \"{}\"", repair.warning())) {
@@ -37,7 +36,7 @@ pub fn accepted(json: impl MessageBody + 'static, repairs: Repairs) -> HttpRespo
 
 impl Error {
     /// A `metav1.Status`.
-    pub fn response(&self) -> HttpResponse {
+    pub fn response(&self) -> Answer {
         let (code, reason, message) = match self {
             Self::Body(BodyError::TooLarge) => (413, "RequestEntityTooLarge", "Payload too large".into()),
             Self::Body(BodyError::TimedOut) => (408, "Timeout", "The body came too slowly".into()),
@@ -62,8 +61,8 @@ impl Error {
     }
 }
 
-fn respond(code: StatusCode, json: impl MessageBody + 'static) -> HttpResponse {
-    let mut response = HttpResponse::with_body(code, json).map_into_boxed_body();
+fn respond(code: StatusCode, json: impl MessageBody + 'static) -> Answer {
+    let mut response = Response::with_body(code, json).map_into_boxed_body();
     response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
     response
 }
