@@ -19,6 +19,12 @@ JOBS = 5000
 TURNS = 7
 USER = "reader"
 WATCHED_SECONDS = 5
+# Playwright's own waits look only twice a second.
+COUNT_ONCE_DRAWN = """async () => {
+    while (!document.querySelector(".row")) await new Promise((done) => setTimeout(done, 10));
+    await new Promise(requestAnimationFrame);
+    return document.querySelector(".chip").textContent;
+}"""
 
 
 def running_jobs(plane: ControlPlane) -> Kube:
@@ -43,8 +49,7 @@ def seconds_of_kubectl(kube: Kube) -> float:
 def open_list(page: Page, view: WebView) -> None:
     """Returns once all jobs are counted, and the first rows are drawn."""
     page.goto(view.url, wait_until="commit")
-    page.locator(".row").first.wait_for()
-    assert page.get_by_role("button", name=f"All {JOBS:,}").is_visible()
+    assert page.evaluate(COUNT_ONCE_DRAWN) == f"All {JOBS:,}"
 
 
 def seconds_of_the_page(chromium: Browser, kube: Kube) -> float:
@@ -69,7 +74,6 @@ def requests_for_rows(chromium: Browser, plane: ControlPlane, kube: Kube) -> Row
     audit = plane.record()
     with browser.new_page(chromium) as page, WebView(kube) as view:
         open_list(page, view)
-        page.locator(".sparkline").first.wait_for()
         page.wait_for_timeout(1000 * WATCHED_SECONDS)
         bottom = page.locator(".rows").evaluate("rows => rows.getBoundingClientRect().bottom")
         rows = page.locator(".row").all()
@@ -79,7 +83,7 @@ def requests_for_rows(chromium: Browser, plane: ControlPlane, kube: Kube) -> Row
         page.close()
     asked = {request.name for request in audit.requests(USER) if request.name}
     result = f"{len(asked - seen)}, and {len(asked & seen)} in sight"
-    return ["Jobs out of sight that cost a request", result, "0"], asked <= seen
+    return ["Jobs out of sight that cost a request", result, "0"], bool(asked) and asked <= seen
 
 
 def rows() -> Iterator[Row]:

@@ -35,7 +35,14 @@
 /** @typedef {{state: string, message: string | null}} ClusterState */
 /** @typedef {{cursor: string, reset: boolean, cluster: ClusterState, jobs: Job[], removed: string[]}} JobChanges */
 /** @typedef {{name: string, points: [time: number, value: Value][]}} Sparkline */
-/** @typedef {{name: string, role: string, better: string | null, points: [time: number, value: Value, step: Value | null][]}} Series */
+
+/**
+ * @typedef {object} Series
+ * @property {string} name
+ * @property {string} role Such as `loss` or `counter`.
+ * @property {"lower" | "higher" | null} better
+ * @property {[time: number, value: Value, step: Value | null][]} points
+ */
 
 /**
  * @typedef {object} Curves
