@@ -48,7 +48,11 @@ export class Live {
   source = "";
   #path;
 
-  /** @param {string} path @param {number} everyMs @param {AbortSignal} signal */
+  /**
+   * @param {string} path Empty while there is nothing to ask.
+   * @param {number} everyMs
+   * @param {AbortSignal} signal
+   */
   constructor(path, everyMs, signal) {
     this.#path = path;
     this.refresh = repeat(async () => {
@@ -64,12 +68,14 @@ export class Live {
   follow(path) {
     if (path === this.#path) return;
     this.#path = path;
+    this.problem = null;
     this.refresh();
   }
 
   /** @param {AbortSignal} signal */
   async #load(signal) {
     const path = this.#path;
+    if (!path) return;
     const [data, problem] = await request(path, { signal }).then(
       (data) => [data, null],
       (error) => [null, problemOf(error)],

@@ -43,7 +43,9 @@ export function lineOf(source, series, axis, smoothing) {
   });
   // A restart has no step of its own, so it is marked at the one that training resumed from.
   const resumed = points.filter((point) => point.restart).map((point) => point.x);
-  return { source, points, restarts: axis === "step" ? resumed : restarts.map((time) => time - origin) };
+  // One before the first report interrupts no curve, and would only stretch the axis.
+  const times = restarts.filter((time) => time > (start ?? Infinity)).map((time) => time - origin);
+  return { source, points, restarts: axis === "step" ? resumed : times };
 }
 
 /**

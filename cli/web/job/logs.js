@@ -24,8 +24,8 @@ const STATES = {
   cut: badge("Reconnecting", lookOf("Restarting")),
 };
 
-/** @param {string} api @param {AbortSignal} signal @returns {TabView} */
-export function logsTab(api, signal) {
+/** @param {string} api @param {AbortSignal} signal @param {boolean} showsSecrets @returns {TabView} */
+export function logsTab(api, signal, showsSecrets) {
   /** @type {{stream: Memo<LogStream | null>, kept: Memo<LogLine[]>, found: Memo<LogLine[]>, view: Memo<LogView>}} */
   const memos = { stream: new Memo(), kept: new Memo(), found: new Memo(), view: new Memo() };
   let following = new AbortController();
@@ -41,7 +41,7 @@ export function logsTab(api, signal) {
 
   return (detail) => {
     const [kept, text] = [chosenKept(detail), param("find")];
-    const path = kept ? null : streamPath(api);
+    const path = kept ? null : `${streamPath(api)}&secrets=${showsSecrets}`;
     const stream = memos.stream.get([path], () => follow(path));
     const lines = stream?.lines ?? memos.kept.get([kept?.number, kept?.log], () => keptLines(kept));
     const search = text ? new RegExp(`(${text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")})`, "i") : null;

@@ -3,7 +3,9 @@
 import { h } from "../base/dom.js";
 import { count } from "../base/format.js";
 import { Live } from "../base/poll.js";
+import { redraw } from "../base/redraw.js";
 import { address, jobPath, param } from "../base/route.js";
+import { secretsButton } from "../parts/controls.js";
 import { icon } from "../parts/icons.js";
 import { backToJobs, card, emptyState, loading, note, problemState } from "../parts/notices.js";
 import { attemptsTab } from "./attempts.js";
@@ -22,7 +24,8 @@ import { stacksTab } from "./stacks.js";
  * @typedef {object} Tab
  * @property {string} label
  * @property {import("../parts/icons.js").IconName} icon
- * @property {(api: string, signal: AbortSignal) => TabView} open The signal ends its requests when it is left.
+ * @property {(api: string, signal: AbortSignal, showsSecrets: boolean) => TabView} open
+ *   The signal ends its requests when it is left.
  * @property {(detail: Detail) => number} [count]
  */
 
@@ -49,21 +52,40 @@ export function jobPage(job, signal) {
   const live = new Live(api, EVERY_MS, signal);
   /** @type {{key: string, view: TabView, visit: AbortController} | undefined} */
   let open;
+  /** The UID of the job whose secrets were asked for. A new job of the same name has its own. @type {string | null} */
+  let revealed = null;
+  /**
+   * The last answer without secrets, so that they go at once whether or not the server answers.
+   * @type {Detail | null}
+   */
+  let masked = null;
+
+  function currentDetail() {
+    if (live.source === api) masked = live.data;
+    if (revealed !== live.data?.job.uid) revealed = null;
+    live.follow(revealed ? `${api}?secrets=true` : api);
+    return revealed || !live.data ? live.data : masked;
+  }
+
+  function flipSecrets() {
+    revealed = revealed ? null : (live.data?.job.uid ?? null);
+    redraw();
+  }
 
   /** @param {Tab} tab @param {Detail} detail */
   function panel(tab, detail) {
-    // A new job of the same name inherits nothing, least of all revealed secrets.
-    const key = `${detail.job.uid}/${tab.label}`;
+    // A tab starts afresh for a new job of the same name, and drops what it holds when secrets are hidden.
+    const key = `${detail.job.uid}/${tab.label}/${revealed}`;
     if (open?.key !== key) {
       open?.visit.abort();
       const visit = new AbortController();
-      open = { key, visit, view: tab.open(api, AbortSignal.any([signal, visit.signal])) };
+      open = { key, visit, view: tab.open(api, AbortSignal.any([signal, visit.signal]), revealed !== null) };
     }
     return h("section.panel", { key, "aria-label": tab.label }, open.view(detail));
   }
 
   function view() {
-    const { data: detail, problem } = live;
+    const [detail, problem] = [currentDetail(), live.problem];
     if (!detail) {
       open?.visit.abort();
       open = undefined;
@@ -77,7 +99,7 @@ export function jobPage(job, signal) {
       problem?.kind === "failed" && note("warn", `This page can't be updated: ${problem.message}`),
       diagnosis(detail),
       figures(detail),
-      tabBar(tab, detail),
+      h("div.tab-bar", null, tabBar(tab, detail), secretsButton(revealed !== null, flipSecrets, "quiet small")),
       panel(tab, detail),
     );
   }

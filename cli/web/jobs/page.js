@@ -5,7 +5,7 @@ import { feed } from "../base/feed.js";
 import { Memo } from "../base/redraw.js";
 import { address, go, jobPath } from "../base/route.js";
 import { button } from "../parts/controls.js";
-import { card, emptyState, loading, problemState, prose } from "../parts/notices.js";
+import { card, emptyState, loading, note, problemState, prose } from "../parts/notices.js";
 import { Rows } from "../parts/rows.js";
 import { clearFilters, fields, stateFilter } from "./filters.js";
 import { pickBar } from "./picks.js";
@@ -55,7 +55,8 @@ export function jobsPage(signal) {
 
   function view() {
     const title = h("h1", null, "Jobs");
-    if (!feed.jobs.length || ["forbidden", "noApi"].includes(feed.connection.state)) {
+    const { state, message } = feed.connection;
+    if (!feed.jobs.length || state === "noApi") {
       return h("div.page", { key: "none" }, title, card(withoutJobs()));
     }
     const { total, byPhase } = selected();
@@ -63,6 +64,7 @@ export function jobsPage(signal) {
       "div.page.fills",
       null,
       h("div.toolbar", { onkeydown: leaveSearch }, title, h("span.spacer"), fields(feed.jobs)),
+      state === "forbidden" && note("warn", `The list may be old. ${message}`),
       stateFilter(total, byPhase),
       h("div.card.list", null, list()),
       pickBar(),

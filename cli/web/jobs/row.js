@@ -79,10 +79,8 @@ function restarts(job) {
 /** @param {Job} job @param {Sparkline | null | undefined} curve */
 function metric(job, curve) {
   if (!job.metric && !curve) return h("span.faint", null, NONE);
-  // The last report may have had other metrics than the one that is drawn.
-  const last = curve?.points.at(-1);
-  const isOther = curve && last && curve.name !== job.metric?.name;
-  const [name, value] = isOther ? [curve.name, String(last[1])] : [job.metric?.name, job.metric?.value ?? ""];
+  // The figure is the last report's, which the column is sorted by, even if the curve is another metric's.
+  const { name = "", value = NONE } = job.metric ?? {};
   const figure = h("span.figure", null, h("span", null, reported(value)), h("small", { title: name }, name));
-  return [h("span.curve", null, curve && sparkline(curve)), figure];
+  return [h("span.curve", { title: curve?.name }, curve && sparkline(curve)), figure];
 }

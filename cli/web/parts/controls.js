@@ -78,7 +78,8 @@ export function copyButton(text) {
  * Whether secrets show is never in the address, so that a link or a reload can't reveal them.
  * @param {boolean} areShown
  * @param {() => void} flip
+ * @param {string} [className]
  */
-export function secretsButton(areShown, flip) {
-  return button(areShown ? "lock" : "eye", areShown ? "Hide secrets" : "Show secrets", flip);
+export function secretsButton(areShown, flip, className) {
+  return button(areShown ? "lock" : "eye", areShown ? "Hide secrets" : "Show secrets", flip, { class: className });
 }

@@ -45,6 +45,13 @@ def test_a_job_of_kubeflow_trainer_shows_what_it_has(kube, view, visit):
     for tab, absence in absences.items():
         page.get_by_role("link", name=tab).click()
         expect(page.get_by_role("heading", name=absence)).to_be_visible()
+    requested = []
+    page.on("request", lambda request: requested.append(request.url))
+    page.get_by_role("link", name="Compare").click()
+    page.get_by_label("Add a job").fill("job")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("application", name="loss")).to_be_visible()
+    assert all("/api/" in url or url.endswith(".svg") for url in requested), requested
     page.goto("/nowhere")
     expect(page.get_by_role("heading", name="No such page")).to_be_visible()
 

@@ -70,7 +70,7 @@ def test_a_failure_is_explained_and_users_text_stays_text(kube, gateway, view, v
 def test_charts_are_read_zoomed_smoothed_and_scaled(kube, recorded, view, visit):
     loss = [1000, 100, 10, 1, math.nan, 8, 2, 8, 2, 8, 2]
     extremes = [1.7e308, -1.7e308, 5e-324, 0, math.inf]
-    recorded("job", {"loss": loss, "step": range(0, 110, 10), "extreme": extremes}, restarts=[5])
+    recorded("job", {"loss": loss, "step": range(0, 110, 10), "extreme": extremes}, restarts=[-60, 5])
     page = visit(view, f"/jobs/{kube.namespace}/job?x=elapsed")
     chart = page.get_by_role("application", name="loss")
     reading = chart.locator(".when, .reading")
@@ -162,16 +162,22 @@ def test_a_thousand_pods_take_few_rows(kube, view, visit):
     expect(page.get_by_label("Rank")).to_have_value("node-999")
 
 
-def test_secrets_are_hidden_until_they_are_asked_for(kube, recorded, view, visit):
-    recorded("job", {}, trainer={"env": [{"name": "LR", "value": "0.25"}, {"name": "API_KEY", "value": "swordfish"}]})
+def test_secrets_are_hidden_until_they_are_asked_for(kube, view, visit):
+    kube.create(build.runtime())
+    variables = [{"name": "LR", "value": "0.25"}, {"name": "API_KEY", "value": "swordfish"}]
+    kube.create(build.job(annotations=build.options(on_failure="fail"), trainer={"env": variables}))
+    pods.crash(kube, pods.start(kube)[0], "ValueError: the key swordfish is refused")
     page = visit(view, f"/jobs/{kube.namespace}/job?tab=manifest")
-    manifest = page.locator(".yaml")
+    manifest, diagnosis = page.locator(".yaml"), page.get_by_role("region", name="Diagnosis")
+    expect(diagnosis).to_contain_text("the key (hidden) is refused")
     expect(manifest).to_contain_text(re.compile(r"0\.25.*API_KEY.*\(hidden\)", re.DOTALL))
     assert "swordfish" not in page.content()
     for hide in (page.get_by_role("button", name="Hide secrets").click, page.reload):
         page.get_by_role("button", name="Show secrets").click()
         expect(manifest).to_contain_text("swordfish")
+        expect(diagnosis).to_contain_text("the key swordfish is refused")
         hide()
+        assert "swordfish" not in page.content()
         expect(manifest).to_contain_text("(hidden)")
 
 
