@@ -68,6 +68,13 @@ class Reporter:
         return self.stored()
 
 
+def finish(kube: Kube, name: str = "job") -> None:
+    """Ends the job as the controller would, for tests that run only a gateway."""
+    complete = {"type": "Complete", "status": "True", "reason": "Done", "message": ""}
+    conditions = [{**complete, "lastTransitionTime": build.timestamp()}]
+    kube.patch("TrainJob", f"{name}/status", {"status": {"conditions": conditions}})
+
+
 def crowd(kube: Kube, count: int) -> list[Reporter]:
     with ThreadPoolExecutor(4) as pool:
         return list(pool.map(lambda number: Reporter(kube, f"job-{number}"), range(count)))

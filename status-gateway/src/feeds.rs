@@ -12,7 +12,7 @@ use trainyard_shared::report::Numbers;
 
 use crate::{
     api::Api,
-    auth::Token,
+    auth::{Reviews, Token},
     clock::{Clock, Moment},
     history::{self, Recorder, Unwritten},
     job::{Job, JobKey},
@@ -34,6 +34,7 @@ impl Feeds {
     pub async fn start(
         process: &Process,
         api: &Api,
+        reviews: &Arc<Reviews>,
         clock: &Clock,
         queue: &Arc<Queue>,
         budget: &Arc<Budget>,
@@ -43,7 +44,8 @@ impl Feeds {
         let history = settings.history.enable.then(|| {
             let most_bytes = (settings.history.memory_mib as usize) << 20;
             let unwritten = Arc::new(Unwritten::new(queue.clone(), most_bytes, metrics.clone()));
-            (unwritten.clone(), Recorder::start(history::Live(api.clone()), unwritten, budget.clone(), metrics.clone()))
+            let cluster = history::Live { api: api.clone(), reviews: reviews.clone() };
+            (unwritten.clone(), Recorder::start(cluster, unwritten, budget.clone(), metrics.clone()))
         });
         let live = Receiver::new(&settings.remote_write, metrics.clone()).await?.map(|receiver| {
             let (api, clock) = (api.clone(), clock.clone());
@@ -62,8 +64,8 @@ impl Feeds {
         if let Some((history, _)) = &self.history {
             history.add(token, time, report, arrived.instant);
         }
-        if let Some((live, _)) = self.live.as_ref().filter(|_| token.is_trusted()) {
-            live.set(&token.job, time, report);
+        if let Some((live, _)) = &self.live {
+            live.add(token, time, report);
         }
     }
 

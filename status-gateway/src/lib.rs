@@ -88,7 +88,7 @@ pub async fn run(flags: Flags) -> anyhow::Result<()> {
     gauges::register(&queue, &auth)?;
 
     let writes = Arc::new(writer::Budget::new(settings.qps, settings.burst));
-    let feeds = Arc::new(Feeds::start(&process, &api, &clock, &queue, &writes, &metrics).await?);
+    let feeds = Arc::new(Feeds::start(&process, &api, &reviews, &clock, &queue, &writes, &metrics).await?);
     let synced = roster.follow(process.api.client(Some(reads.clone()))?, feeds.clone());
     let is_synced = synced.clone();
     process.readiness.require("jobs", move || *is_synced.borrow());
@@ -132,15 +132,13 @@ pub async fn run(flags: Flags) -> anyhow::Result<()> {
     tracing::info!(held = queue.backlog().jobs, "flushing");
     let deadline = signalled + FLUSH_DEADLINE;
     let statuses = async {
-        let _ = timeout_at(deadline, queue.until(|backlog| backlog.jobs == 0)).await;
+        let _ = timeout_at(deadline, queue.emptied()).await;
         flush_ended.cancel();
         if timeout(RELEASE_WAIT, lease).await.is_err() {
             tracing::warn!("can't release the Lease in time; it will lapse");
         }
     };
-    // One job whose status is refused must not cost all the others their curves.
-    let statuses_written = queue.until(|backlog| backlog.jobs == backlog.unwritable);
-    tokio::join!(statuses, feeds.close(statuses_written, settings.shutdown_qps, deadline));
+    tokio::join!(statuses, feeds.close(queue.needs_no_budget(), settings.shutdown_qps, deadline));
     queue.abandon();
     Ok(())
 }

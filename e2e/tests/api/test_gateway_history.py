@@ -5,10 +5,10 @@ import math
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import build, project, records, wait
+from harness import project, records, wait
 from harness.control_plane import ControlPlane
 from harness.policies import refusing_updates
-from harness.reports import Reporter, crowd, metrics, report
+from harness.reports import Reporter, crowd, finish, metrics, report
 from harness.servers import Gateway
 
 WRITES = "trainyard_gateway_history_writes_total"
@@ -16,17 +16,6 @@ WRITES = "trainyard_gateway_history_writes_total"
 
 def loss(value, percent=1):
     return report(percent, metrics=metrics(loss=value, stage="warm-up"))
-
-
-def finish(kube, name="job", **more):
-    done = {
-        "type": "Complete",
-        "status": "True",
-        "reason": "Done",
-        "message": "",
-        "lastTransitionTime": build.timestamp(),
-    }
-    kube.patch("TrainJob", f"{name}/status", {"status": {"conditions": [done], **more}})
 
 
 def test_two_replicas_with_the_shipped_rights_keep_what_no_status_had(plane, kube):

@@ -8,7 +8,7 @@ import pytest
 from harness import build, wait
 from harness.process import free_port
 from harness.remote_write import Prometheus, Proxy
-from harness.reports import Reporter, metrics, report
+from harness.reports import Reporter, crowd, finish, metrics, report
 from harness.servers import Controller, Gateway
 
 REQUESTS = "trainyard_gateway_remote_write_requests_total"
@@ -87,14 +87,7 @@ def test_series_are_those_of_the_controller_and_end_with_the_job(plane, promethe
         assert twin.value == pytest.approx(float(series["value"][1]), abs=0.999, nan_ok=True)
 
     pod.send(proxied, loss(0.25))
-    failed = {
-        "type": "Failed",
-        "status": "True",
-        "reason": "No",
-        "message": "",
-        "lastTransitionTime": build.timestamp(),
-    }
-    kube.patch("TrainJob", "job/status", {"status": {"conditions": [failed]}})
+    finish(kube)
     wait.until_equal(lambda: prometheus.query(f'{{namespace="{kube.namespace}"}}'), [], "the job's series")
     assert prometheus.values(f"last_over_time({losses(kube)}[5m])") == [0.25]
 
@@ -130,6 +123,16 @@ def test_a_receiver_that_hangs_holds_up_nothing_and_then_gets_the_newest(prometh
     proxy.flowing.set()
     wait.until_equal(lambda: prometheus.values(losses(kube)), [299], "the loss")
     assert prometheus.values(f"count_over_time({losses(kube)}[5m])") <= [2]
+
+
+def test_a_report_is_sent_once_its_review_passes_and_a_finished_job_s_never(plane, prometheus, kube):
+    first, late, finished = crowd(kube, 3)
+    finish(kube, finished.name)
+    slow_reviews = {"remoteWrite": {"url": prometheus.write_url}, "tokenReview": {"qps": 1, "burst": 1}}
+    with Gateway(plane, {"statusServer": slow_reviews}) as gateway:
+        for value, pod in enumerate([finished, first, late]):
+            pod.send(gateway, loss(value))
+        wait.until_equal(lambda: prometheus.values(f"last_over_time({losses(kube)}[5m])"), [1, 2], "the losses")
 
 
 def test_a_replaced_token_is_used_at_once(prometheus, proxy, proxied, token_file, kube):

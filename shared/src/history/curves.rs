@@ -52,8 +52,12 @@ impl Curves {
     /// The points of both, thinned to the size of a record.
     #[must_use]
     pub fn merged(&self, other: &Self) -> Self {
+        self.merged_up_to(MOST_METRICS, other)
+    }
+
+    pub(super) fn merged_up_to(&self, most_metrics: usize, other: &Self) -> Self {
         let mut merged = Self {
-            names: first_names(self.names.iter().chain(&other.names)),
+            names: first_names(most_metrics, self.names.iter().chain(&other.names)),
             samples: Vec::with_capacity(self.samples.len() + other.samples.len()),
             span: self.span.max(other.span),
             restarts: self.restarts.clone(),
@@ -89,12 +93,12 @@ impl Curves {
     }
 }
 
-/// Each name once, with its earliest debut, and only as many as a record holds.
-fn first_names<'a>(names: impl Iterator<Item = &'a Name>) -> Vec<Name> {
+/// Each name once, with its earliest debut.
+fn first_names<'a>(most_metrics: usize, names: impl Iterator<Item = &'a Name>) -> Vec<Name> {
     let mut names: Vec<_> = names.collect();
     names.sort_unstable_by_key(|name| (&name.text, name.debut));
     names.dedup_by_key(|name| &name.text);
     names.sort_unstable_by_key(|name| name.rank());
     let has_progress = names.first().is_some_and(|name| &*name.text == PROGRESS);
-    names.into_iter().take(MOST_METRICS + usize::from(has_progress)).cloned().collect()
+    names.into_iter().take(most_metrics + usize::from(has_progress)).cloned().collect()
 }

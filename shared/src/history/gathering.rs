@@ -7,7 +7,7 @@ use super::{
     curves::Name,
     sample::{Sample, Span},
 };
-use crate::report::Numbers;
+use crate::report::{self, Numbers};
 
 const SAMPLE_BYTES: usize = size_of::<Sample>();
 /// A name is taken only while there is room for its curve's ends and extremes, and for two more samples.
@@ -44,6 +44,10 @@ impl Curves {
         if self.bytes() <= most_bytes {
             return;
         }
+        if self.fewest_bytes() > most_bytes {
+            // This puts the names in the order of their ranks.
+            self.absorb(&Self::default());
+        }
         while self.names.len() > 1 && self.fewest_bytes() > most_bytes {
             self.names.pop();
         }
@@ -51,6 +55,11 @@ impl Curves {
         let curves = self.names.len();
         self.samples.retain(|sample| sample.curve() < curves);
         self.make_room(most_bytes);
+    }
+
+    /// Like `merged`, but it leaves the choice among the names to the record.
+    pub fn absorb(&mut self, other: &Self) {
+        *self = self.merged_up_to(report::MOST_METRICS, other);
     }
 
     /// Moves the points out, to be merged into a record. The names stay, so that they keep their rank.
@@ -72,7 +81,10 @@ impl Curves {
         let has_room = || {
             let metrics = self.names.len() - usize::from(self.place_of(PROGRESS).is_some());
             let needed = bytes_of_name(name) + FEWEST_SAMPLES * SAMPLE_BYTES;
-            metrics < MOST_METRICS && self.fewest_bytes() + needed <= most_bytes
+            // Any name of a first report may be one that has its curve in the record already.
+            let is_first_report = self.names.first().is_some_and(|first| first.debut.0 == debut.0);
+            metrics < if is_first_report { report::MOST_METRICS } else { MOST_METRICS }
+                && self.fewest_bytes() + needed <= most_bytes
         };
         (name == PROGRESS || has_room()).then(|| {
             self.names.reserve_exact(1);

@@ -49,6 +49,11 @@ impl Record {
         self.metadata.resource_version.is_some()
     }
 
+    /// Someone has kept it past its job, or restored it from a backup. It is not ours to replace.
+    pub fn is_orphan(&self) -> bool {
+        self.exists() && self.metadata.owner().is_none()
+    }
+
     /// Empty if the record is an earlier job's of the same name, which stays until the garbage collector comes.
     pub fn curves_of(&self, job_uid: &str) -> Curves {
         if self.metadata.belongs_to(job_uid) { decode(&self.data) } else { Curves::default() }

@@ -142,6 +142,28 @@ fn an_earlier_job_s_record_and_a_damaged_curve_count_for_nothing() {
     );
 }
 
+#[test]
+fn a_new_replica_keeps_the_record_s_names_wherever_they_stand_in_a_report() {
+    let stored = recorded(1, 1, |held, _| report(held, 0, None, &[("loss", 3.0)], PLENTY));
+    let (mut held, mut after_a_conflict) = (Curves::default(), Curves::default());
+    for step in 1..3 {
+        let new: Vec<_> = (0..200).map(|number| format!("new-{step}-{number}")).collect();
+        let metrics: Vec<_> = new.iter().map(|name| (name.as_str(), 1.0)).chain([("loss", step as f64)]).collect();
+        report(&mut held, step * 1000, None, &metrics, PLENTY);
+    }
+    after_a_conflict.absorb(&held.take_points());
+    assert_eq!(values(&stored.merged(&after_a_conflict), "loss"), [3.0, 1.0, 2.0]);
+}
+
+#[test]
+fn the_progress_is_the_last_to_go_though_it_came_last() {
+    let mut held = Curves::default();
+    report(&mut held, 0, None, &[("a", 1.0), ("b", 1.0), ("c", 1.0)], PLENTY);
+    report(&mut held, 1000, Some(5), &[], PLENTY);
+    held.shrink_to(350);
+    assert_eq!(held.series().into_iter().map(|series| series.name).collect::<Vec<_>>(), [PROGRESS, "a"]);
+}
+
 fn any_curves() -> impl Strategy<Value = Curves> {
     let value = prop_oneof![8 => -3.0..3.0, 4 => Just(1.0), 1 => Just(f64::NAN), 1 => Just(f64::INFINITY)];
     (0..3000_i64, 1..4000_i64, 1..80_usize, prop::collection::vec(value, 1..150)).prop_map(

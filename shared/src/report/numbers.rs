@@ -29,7 +29,7 @@ impl<'a> Numbers<'a> {
         }
     }
 
-    pub(super) fn into_owned(self) -> Numbers<'static> {
+    pub fn into_owned(self) -> Numbers<'static> {
         let metrics = self.metrics.into_iter().map(|(name, value)| (name.into_owned().into(), value)).collect();
         Numbers { percent: self.percent, eta: self.eta, metrics }
     }

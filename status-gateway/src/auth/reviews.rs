@@ -77,6 +77,12 @@ impl Reviews {
         }
     }
 
+    /// Starts a token's first review, if there is budget to spare.
+    pub fn catch_up(self: &Arc<Self>, token: &Arc<Token>) {
+        let is_due = token.history().is_due_on_arrival(Instant::now(), false);
+        self.join_or_start(token, || is_due && !self.unchecked_line.is_occupied() && self.budget.try_acquire());
+    }
+
     fn new_tokens_wait(&self, now: Instant) -> bool {
         let missed = *self.new_token_missed.lock();
         missed.is_some_and(|missed| now < missed + NEW_TOKENS_LEAD) || self.unchecked_line.is_occupied()

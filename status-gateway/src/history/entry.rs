@@ -17,7 +17,13 @@ use crate::{
 /// Between a job's writes lies a tenth of its age, within these bounds: a young curve changes the most.
 const INTERVALS: (Duration, Duration) = (Duration::from_secs(5), Duration::from_secs(60));
 const LONGEST_BACKOFF: Duration = Duration::from_mins(5);
-const TRIES_IN_FLUSH: u8 = 4;
+const FIRST_BACKOFF: Duration = Duration::from_millis(250);
+/// They span some 8 s, which outlasts an API server's restart behind a load balancer.
+const TRIES_IN_FLUSH: u8 = 6;
+/// After this many failures in a row, a job has no priority and only one try in the flush.
+const HOPELESS: u8 = 4;
+/// Reports of one millisecond get the next ones, up to this many, so that they stay in order.
+const MOST_DRIFT: Millis = 100;
 /// After this long without a report, a job's names and its unreviewed points are forgotten.
 const IDLE: Duration = Duration::from_mins(15);
 const MOST_UNREVIEWED_TOKENS: usize = 4;
@@ -37,9 +43,11 @@ pub struct Entry {
     first_report: Instant,
     last_report: Instant,
     last_turn: Option<Instant>,
-    /// In a row.
+    /// Of the latest point.
+    last_time: Millis,
+    /// In a row, without those that passed.
     failures: u8,
-    retry_at: Instant,
+    retry_at: Option<Instant>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,6 +55,7 @@ enum End {
     NotYet,
     /// The job has finished, so its record goes first.
     Unwritten,
+    Claimed,
     Written,
 }
 
@@ -63,8 +72,9 @@ impl Entry {
             first_report: now,
             last_report: now,
             last_turn: None,
+            last_time: 0,
             failures: 0,
-            retry_at: now,
+            retry_at: None,
         };
         entry.observe(job);
         entry
@@ -80,7 +90,9 @@ impl Entry {
     }
 
     pub fn add(&mut self, token: &Arc<Token>, time: Millis, report: &Numbers, now: Instant, most_bytes: usize) {
-        self.last_report = now;
+        let is_tied = (time..time + MOST_DRIFT).contains(&self.last_time);
+        let time = if is_tied { self.last_time + 1 } else { time };
+        (self.last_report, self.last_time) = (now, time);
         self.apply_verdicts();
         let share = self.share_of(most_bytes);
         if token.is_trusted() {
@@ -101,7 +113,7 @@ impl Entry {
         self.unreviewed.retain(|(token, curves)| {
             let has_passed = token.has_passed();
             if has_passed {
-                self.curves = self.curves.merged(curves);
+                self.curves.absorb(curves);
             }
             !has_passed && !token.is_refused()
         });
@@ -126,60 +138,72 @@ impl Entry {
         .sum()
     }
 
+    pub fn unreviewed_tokens(&self) -> impl Iterator<Item = &Arc<Token>> {
+        self.unreviewed.iter().map(|(token, _)| token)
+    }
+
+    pub fn has_points(&self) -> bool {
+        self.claimed || !self.curves.is_empty() || !self.unreviewed.is_empty()
+    }
+
     pub fn is_spent(&self, now: Instant) -> bool {
-        let holds_nothing = !self.claimed && self.curves.is_empty() && self.unreviewed.is_empty();
-        holds_nothing && (self.end != End::NotYet || now >= self.last_report + IDLE)
+        !self.has_points() && (self.end != End::NotYet || now >= self.last_report + IDLE)
     }
 
     pub fn take_points(&mut self) -> Curves {
         self.apply_verdicts();
+        self.advance(End::Unwritten, End::Claimed);
         self.curves.take_points()
     }
 
     /// The record's names become ours, so that new ones can't crowd out those that have a curve there.
     pub fn succeed(&mut self, stored: &Curves, now: Instant) {
         self.curves = self.curves.merged(&stored.without_points());
-        (self.last_turn, self.failures) = (Some(now), 0);
-        if self.end == End::Unwritten && self.curves.is_empty() {
-            self.end = End::Written;
-        }
+        (self.last_turn, self.failures, self.retry_at) = (Some(now), 0, None);
+        self.advance(End::Claimed, End::Written);
     }
 
     /// Takes back the points that weren't stored.
     pub fn fail(&mut self, points: &Curves, now: Instant, is_passing: bool) {
-        self.curves = self.curves.merged(points);
-        self.failures = self.failures.saturating_add(1);
-        let backoff = if is_passing {
+        self.curves.absorb(points);
+        self.advance(End::Claimed, End::Unwritten);
+        if is_passing {
             // By chance, so that replicas don't meet again.
-            Duration::from_millis(fastrand::u64(100..600))
-        } else {
-            self.last_turn = Some(now);
-            Duration::from_secs(1 << self.failures.min(10)).min(LONGEST_BACKOFF)
-        };
-        self.retry_at = now + backoff;
+            self.retry_at = Some(now + Duration::from_millis(fastrand::u64(100..600)));
+            return;
+        }
+        let backoff = FIRST_BACKOFF * (1 << self.failures.min(12));
+        (self.last_turn, self.retry_at) = (Some(now), Some(now + backoff.min(LONGEST_BACKOFF)));
+        self.failures = self.failures.saturating_add(1);
     }
 
-    pub fn forget_failures(&mut self, now: Instant) {
-        (self.failures, self.retry_at) = (0, now);
+    fn advance(&mut self, from: End, to: End) {
+        if self.end == from {
+            self.end = to;
+        }
     }
 
-    pub fn has_points(&self) -> bool {
-        !self.curves.is_empty()
+    pub fn begin_flush(&mut self, now: Instant) {
+        self.retry_at = None;
+        if self.failures >= HOPELESS {
+            (self.failures, self.last_turn) = (TRIES_IN_FLUSH - 1, Some(now));
+        }
     }
 
     pub fn wanted_line(&self, now: Instant, flushing: bool) -> Option<Line> {
         if self.claimed || self.curves.is_empty() || (flushing && self.failures >= TRIES_IN_FLUSH) {
             return None;
         }
-        let class = if self.end == End::Unwritten { Class::Completing } else { Class::Ordinary };
-        let is_urgent = flushing || class == Class::Completing || self.failures > 0;
-        let due = if is_urgent { self.retry_at } else { self.next_turn() };
+        let goes_first = self.end == End::Unwritten && self.failures < HOPELESS;
+        let class = if goes_first { Class::Completing } else { Class::Ordinary };
+        let due = self.retry_at.unwrap_or_else(|| if flushing || goes_first { now } else { self.next_turn() });
         let turn = self.last_turn.map_or(Turn::First(self.first_report), Turn::After);
         Some(if due > now { Line::Later(due) } else { Line::Ready(class, turn) })
     }
 
     fn next_turn(&self) -> Instant {
         let last_turn = self.last_turn.unwrap_or(self.first_report);
-        last_turn + ((last_turn - self.first_report) / 10).clamp(INTERVALS.0, INTERVALS.1)
+        let longest = if self.end == End::NotYet { INTERVALS.1 } else { INTERVALS.0 };
+        last_turn + ((last_turn - self.first_report) / 10).clamp(INTERVALS.0, longest)
     }
 }

@@ -14,6 +14,7 @@ use trainyard_shared::history::{Curves, Owner, Record};
 use super::unwritten::{Claim, Unwritten};
 use crate::{
     api::{Api, Failure},
+    auth::{Reviews, Token},
     job::JobKey,
     metrics::{Metrics, Seldom},
     writer::{Budget, Pause},
@@ -22,24 +23,34 @@ use crate::{
 const SHARE: u32 = 5;
 const MOST_AT_ONCE: usize = 8;
 const SWEEP_EVERY: Duration = Duration::from_secs(5);
+const REVIEW_ROUNDS_IN_FLUSH: usize = 4;
 /// Between two requests, while the cluster lacks the CRD.
 const NOT_SERVED_PAUSE: Duration = Duration::from_secs(10);
 
 /// What the recorder needs of the API server. Tests of its timing put a model here.
 pub trait Records: Send + Sync + 'static {
+    /// May start a review, which leaves its verdict in the token.
+    fn ask_about(&self, token: &Arc<Token>);
     fn get(&self, job: &JobKey) -> impl Future<Output = Result<Record, Failure>> + Send;
     fn put(&self, job: &JobKey, exists: bool, object: Value) -> impl Future<Output = Result<(), Failure>> + Send;
 }
 
-pub struct Live(pub Api);
+pub struct Live {
+    pub api: Api,
+    pub reviews: Arc<Reviews>,
+}
 
 impl Records for Live {
+    fn ask_about(&self, token: &Arc<Token>) {
+        self.reviews.catch_up(token);
+    }
+
     async fn get(&self, job: &JobKey) -> Result<Record, Failure> {
-        self.0.record(job).await
+        self.api.record(job).await
     }
 
     async fn put(&self, job: &JobKey, exists: bool, object: Value) -> Result<(), Failure> {
-        self.0.put_record(job, exists, &object).await
+        self.api.put_record(job, exists, &object).await
     }
 }
 
@@ -61,7 +72,7 @@ impl<R: Records> Recorder<R> {
     pub fn start(records: R, unwritten: Arc<Unwritten>, budget: Arc<Budget>, metrics: Arc<Metrics>) -> Arc<Self> {
         let recorder = Arc::new(Self {
             records,
-            unwritten: unwritten.clone(),
+            unwritten,
             share: Limiter::new(budget.qps / f64::from(SHARE), budget.burst / SHARE),
             budget,
             pause: Pause::default(),
@@ -71,10 +82,11 @@ impl<R: Records> Recorder<R> {
             complaints: Seldom::default(),
         });
         tokio::spawn(recorder.clone().run());
+        let sweeper = recorder.clone();
         tokio::spawn(async move {
             loop {
                 sleep(SWEEP_EVERY).await;
-                unwritten.sweep().await;
+                sweeper.sweep().await;
             }
         });
         recorder
@@ -87,10 +99,15 @@ impl<R: Records> Recorder<R> {
 
     /// Writes every job's points now, with the whole budget of `qps`.
     pub async fn flush(&self, qps: f64) {
-        self.unwritten.sweep().await;
         self.unwritten.begin_flush();
         self.share.set_rate(qps.max(self.budget.qps), self.budget.burst);
         self.gives_way.send_replace(false);
+        for _ in 0..REVIEW_ROUNDS_IN_FLUSH {
+            if !self.sweep().await {
+                break;
+            }
+            sleep(Duration::from_secs(1)).await;
+        }
         while !self.unwritten.is_idle() && !*self.lacks_crd.lock() {
             sleep(Duration::from_millis(20)).await;
         }
@@ -102,6 +119,13 @@ impl<R: Records> Recorder<R> {
         if jobs > 0 {
             tracing::warn!(jobs, "the latest points of some jobs' curves are lost");
         }
+    }
+
+    /// Returns whether any points wait for a review.
+    async fn sweep(&self) -> bool {
+        let unreviewed = self.unwritten.sweep().await;
+        unreviewed.iter().for_each(|token| self.records.ask_about(token));
+        !unreviewed.is_empty()
     }
 
     async fn run(self: Arc<Self>) {
@@ -178,6 +202,9 @@ impl<R: Records> Recorder<R> {
                 Err(Failure::Gone) => {}
                 Err(failure) => return Err(failure),
             }
+        }
+        if record.is_orphan() {
+            return Err(Failure::other("a TrainJobHistory of the job's name has no owner; delete it"));
         }
         let stored = record.curves_of(&claim.uid);
         let merged = stored.merged(&claim.points);

@@ -27,6 +27,7 @@ struct Stored {
     version: u64,
     requests: usize,
     lacks_crd: bool,
+    has_review_budget: bool,
     refused: Vec<JobKey>,
     /// In the order of the writes.
     written: Vec<JobKey>,
@@ -50,6 +51,12 @@ impl Server {
 }
 
 impl Records for Server {
+    fn ask_about(&self, token: &Arc<Token>) {
+        if self.0.lock().has_review_budget {
+            token.record_verdict(Instant::now(), true);
+        }
+    }
+
     async fn get(&self, job: &JobKey) -> Result<Record, Failure> {
         self.request().await?;
         Ok(serde_json::from_value(self.0.lock().records.get(job).cloned().ok_or(Failure::Gone)?).unwrap())
@@ -177,7 +184,7 @@ async fn points_wait_for_the_crd_and_a_refused_record_holds_up_no_other() {
     server.0.lock().lacks_crd = false;
     pass(600.0).await;
     assert!((1..50).all(|job| server.losses(job) == [1.0]));
-    assert!(replica.metrics.history.writes.failed.get() <= 9);
+    assert!(replica.metrics.history.writes.failed.get() <= 12);
     server.0.lock().refused.clear();
     pass(301.0).await;
     assert_eq!(server.losses(0), [1.0]);
@@ -192,7 +199,7 @@ async fn a_flush_waits_for_the_statuses_and_gives_up_on_what_is_refused() {
     replica.recorder.give_way();
     pass(10.0).await;
     assert_eq!(server.0.lock().requests, 0);
-    assert!(timeout(Duration::from_secs(20), replica.recorder.flush(20.0)).await.is_ok());
+    assert!(timeout(Duration::from_secs(25), replica.recorder.flush(20.0)).await.is_ok());
     assert!((1..300).all(|job| server.losses(job) == [1.0]));
     assert_eq!(replica.unwritten.jobs_with_points(), 1);
 }
@@ -220,4 +227,67 @@ async fn jobs_that_came_first_give_memory_back_and_keep_their_ends() {
     replica.recorder.flush(100.0).await;
     let kept = server.losses(0);
     assert!(kept.len() > 100 && (kept[0], kept[kept.len() - 1]) == (0.0, 1499.0), "{kept:?}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_flush_asks_for_missing_reviews_and_outlasts_a_short_outage() {
+    let server = Server::default();
+    let replica = Replica::new(&server, 1);
+    replica.report(&token(0), 1);
+    server.0.lock().has_review_budget = true;
+    server.0.lock().refused.push(key(0));
+    tokio::join!(replica.recorder.flush(20.0), async {
+        pass(6.0).await;
+        server.0.lock().refused.clear();
+    });
+    assert_eq!(server.losses(0), [1.0]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn finished_jobs_whose_records_are_refused_go_last_in_a_flush() {
+    let server = Server::default();
+    let replica = Replica::new(&server, 60);
+    for number in 0..50 {
+        server.0.lock().refused.push(key(number));
+        replica.report(&reviewed(number), 1);
+        replica.unwritten.observe(&key(number), &job("uid", true));
+    }
+    pass(600.0).await;
+    (50..60).for_each(|job| replica.report(&reviewed(job), 1));
+    let _ = timeout(Duration::from_secs(3), replica.recorder.flush(20.0)).await;
+    assert!(server.0.lock().written.len() >= 8, "{:?}", server.0.lock().written);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_finished_job_that_goes_on_reporting_is_written_every_five_seconds() {
+    let (server, token) = (Server::default(), reviewed(0));
+    let replica = Replica::new(&server, 1);
+    replica.queue.observe(&key(0), job("uid", true));
+    for loss in 0..3000 {
+        replica.report(&token, loss);
+        pass(0.01).await;
+    }
+    assert!((5..=7).contains(&server.0.lock().written.len()), "{}", server.0.lock().written.len());
+}
+
+#[tokio::test(start_paused = true)]
+async fn reports_of_one_millisecond_stay_in_order() {
+    let (server, token) = (Server::default(), reviewed(0));
+    let replica = Replica::new(&server, 1);
+    for loss in [2.0, 1.0] {
+        let report = Numbers { metrics: vec![("loss".into(), loss)], ..Numbers::default() };
+        replica.unwritten.add(&token, 5000, &report, Instant::now());
+    }
+    pass(10.0).await;
+    assert_eq!(server.losses(0), [2.0, 1.0]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_record_without_an_owner_is_left_alone() {
+    let server = Server::default();
+    server.0.lock().records.insert(key(0), json!({"metadata": {"resourceVersion": "1"}}));
+    let replica = Replica::new(&server, 1);
+    replica.report(&reviewed(0), 1);
+    pass(30.0).await;
+    assert!(server.0.lock().written.is_empty() && replica.metrics.history.writes.failed.get() > 0);
 }

@@ -84,10 +84,10 @@ impl Unwritten {
     }
 
     /// Visits every job: for reviews that have ended, for less memory now that there are more jobs, and for deletions
-    /// that the watch has missed.
-    pub async fn sweep(&self) {
+    /// that the watch has missed. Returns the tokens whose points still wait for a review.
+    pub async fn sweep(&self) -> Vec<Arc<Token>> {
         let keys: Vec<_> = self.state.lock().entries.keys().cloned().collect();
-        let (mut bytes, mut unwritten) = (0, 0);
+        let (mut bytes, mut unwritten, mut unreviewed) = (0, 0, Vec::new());
         for some in keys.chunks(SWEPT_AT_ONCE) {
             let now = Instant::now();
             for key in some {
@@ -96,6 +96,7 @@ impl Unwritten {
                 let stays = self.change(state, key, now, |entry| {
                     bytes += entry.tidy(now, most_bytes);
                     unwritten += usize::from(entry.has_points());
+                    unreviewed.extend(entry.unreviewed_tokens().cloned());
                     !entry.is_spent(now) && self.queue.has(key, &entry.uid)
                 });
                 if stays == Some(false) {
@@ -106,6 +107,7 @@ impl Unwritten {
         }
         self.metrics.history.bytes.set(bytes as i64);
         self.metrics.history.unwritten_jobs.set(unwritten as i64);
+        unreviewed
     }
 
     /// Waits until a job is due. For one caller at a time.
@@ -149,9 +151,8 @@ impl Unwritten {
         self.hand_back(&claim, |entry, now| entry.succeed(record, now));
     }
 
-    /// After a conflict, and in the flush, the job is soon tried again. Otherwise it backs off.
+    /// A failure that `is_passing` says nothing about the job, which is soon tried again. Otherwise it backs off.
     pub fn failed(&self, claim: Claim, is_passing: bool) {
-        let is_passing = is_passing || self.state.lock().flushing;
         self.hand_back(&claim, |entry, now| entry.fail(&claim.points, now, is_passing));
     }
 
@@ -160,7 +161,7 @@ impl Unwritten {
         let (state, now) = (&mut *self.state.lock(), Instant::now());
         state.flushing = true;
         for key in state.entries.keys().cloned().collect::<Vec<_>>() {
-            self.change(state, &key, now, |entry| entry.forget_failures(now));
+            self.change(state, &key, now, |entry| entry.begin_flush(now));
         }
     }
 
@@ -171,7 +172,7 @@ impl Unwritten {
     }
 
     pub fn jobs_with_points(&self) -> usize {
-        self.state.lock().entries.values().filter(|entry| entry.claimed || entry.has_points()).count()
+        self.state.lock().entries.values().filter(|entry| entry.has_points()).count()
     }
 
     fn hand_back(&self, claim: &Claim, change: impl FnOnce(&mut Entry, Instant)) {

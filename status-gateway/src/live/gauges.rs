@@ -9,8 +9,9 @@ use std::{
 use parking_lot::Mutex;
 use trainyard_shared::{history::Millis, report::Numbers};
 
-use super::{series::JobSeries, wire::Batch};
+use super::{series::JobSeries, unreviewed::Unreviewed, wire::Batch};
 use crate::{
+    auth::Token,
     job::{Job, JobKey},
     metrics::Metrics,
     queue::Queue,
@@ -21,6 +22,7 @@ pub const LANES: usize = 8;
 pub struct Gauges {
     lanes: [Mutex<Lane>; LANES],
     hasher: RandomState,
+    unreviewed: Unreviewed,
     /// Knows the jobs. It is asked under a lane's lock, and never the other way round.
     queue: Arc<Queue>,
     most_metrics: usize,
@@ -35,6 +37,7 @@ struct Lane {
     unsent: VecDeque<JobKey>,
 }
 
+#[derive(Default)]
 struct Entry {
     series: JobSeries,
     is_finished: bool,
@@ -48,22 +51,56 @@ impl Gauges {
         now: impl Fn() -> Millis + Send + Sync + 'static,
         metrics: Arc<Metrics>,
     ) -> Self {
-        Self { lanes: Default::default(), hasher: RandomState::new(), queue, most_metrics, now: Box::new(now), metrics }
+        Self {
+            lanes: Default::default(),
+            hasher: RandomState::new(),
+            unreviewed: Unreviewed::default(),
+            queue,
+            most_metrics,
+            now: Box::new(now),
+            metrics,
+        }
     }
 
-    pub fn set(&self, key: &JobKey, time: Millis, report: &Numbers) {
-        let set = |entry: &mut Entry| entry.series.set(time, report, self.most_metrics);
+    pub fn add(&self, token: &Arc<Token>, time: Millis, report: &Numbers) {
+        if token.is_trusted() {
+            self.update(&token.job, |series| series.set(time, report, self.most_metrics));
+        } else {
+            self.unreviewed.hold(token, time, report, self.most_metrics);
+        }
+    }
+
+    pub(super) fn release_reviewed(&self) {
+        for report in self.unreviewed.take_reviewed() {
+            self.update(&report.token.job, |series| {
+                if !series.has_report_since(report.time) {
+                    series.set(report.time, &report.numbers, self.most_metrics);
+                }
+            });
+        }
+    }
+
+    /// A finished job's series stay ended, whatever its pods still send.
+    fn update(&self, key: &JobKey, update: impl Fn(&mut JobSeries)) {
+        let update = |entry: &mut Entry| {
+            if !entry.is_finished {
+                update(&mut entry.series);
+            }
+        };
         let mut lane = self.lane_of(key).lock();
-        if !lane.change(key, set)
-            && let Some(Job { is_finished, .. }) = self.queue.job(key)
-        {
-            lane.jobs.insert(key.clone(), Entry { series: JobSeries::default(), is_finished, is_in_line: false });
-            lane.change(key, set);
+        if !lane.change(key, update) && self.queue.job(key).is_some_and(|job| !job.is_finished) {
+            lane.jobs.insert(key.clone(), Entry::default());
+            lane.change(key, update);
         }
     }
 
     pub fn observe(&self, key: &JobKey, job: &Job) {
-        self.lane_of(key).lock().change(key, |entry| entry.is_finished = job.is_finished);
+        self.lane_of(key).lock().change(key, |entry| {
+            entry.is_finished = job.is_finished;
+            if job.is_finished {
+                entry.series.end();
+            }
+        });
     }
 
     pub fn end(&self, key: &JobKey) {
@@ -119,9 +156,6 @@ impl Lane {
     fn change(&mut self, key: &JobKey, change: impl FnOnce(&mut Entry)) -> bool {
         let Some(entry) = self.jobs.get_mut(key) else { return false };
         change(entry);
-        if entry.is_finished {
-            entry.series.end();
-        }
         entry.line_up(key, &mut self.unsent);
         true
     }

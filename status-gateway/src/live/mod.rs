@@ -7,6 +7,7 @@
 mod gauges;
 mod receiver;
 mod series;
+mod unreviewed;
 mod wire;
 
 use std::{sync::Arc, time::Duration};
@@ -39,6 +40,13 @@ impl Sender {
             loop {
                 sleep(SWEEP_EVERY).await;
                 swept.sweep().await;
+            }
+        });
+        let released = gauges.clone();
+        tokio::spawn(async move {
+            loop {
+                sleep(SEND_EVERY).await;
+                released.release_reviewed();
             }
         });
         Self { gauges, lanes, closing }

@@ -89,6 +89,10 @@ impl JobSeries {
         });
     }
 
+    pub fn has_report_since(&self, time: Millis) -> bool {
+        self.0.iter().any(|series| series.gauge == Gauge::LastReport && series.time >= time)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -42,6 +42,9 @@ const MOST_BYTES: usize = 128 << 20;
 /// Of a report with some twenty metrics.
 const USUAL_BYTES: usize = 1 << 10;
 const MOST_LOSSES_LOGGED: usize = 100;
+const FLUSH_POLL: Duration = Duration::from_millis(20);
+/// A claimed job is written within this time, its review included, unless something is wrong with it.
+const USUAL_WRITE: Duration = Duration::from_secs(3);
 
 pub enum Refusal {
     NoSuchJob,
@@ -203,10 +206,20 @@ impl Queue {
         }
     }
 
-    /// Waits until the backlog is like that.
-    pub async fn until(&self, is_reached: impl Fn(Backlog) -> bool) {
-        while !is_reached(self.backlog()) {
-            sleep(Duration::from_millis(20)).await;
+    pub async fn emptied(&self) {
+        while self.backlog().jobs > 0 {
+            sleep(FLUSH_POLL).await;
+        }
+    }
+
+    /// Waits until it is empty, or the only reports left are those whose writes hang or fail.
+    pub async fn needs_no_budget(&self) {
+        let mut last_busy = Instant::now();
+        while self.backlog().jobs > 0 && last_busy.elapsed() < USUAL_WRITE {
+            if self.state.lock().lines.has_ready() {
+                last_busy = Instant::now();
+            }
+            sleep(FLUSH_POLL).await;
         }
     }
 
