@@ -10,6 +10,7 @@ mod follow;
 mod history;
 mod job;
 mod kept;
+mod kueue;
 mod list;
 mod logs;
 mod new_job;

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use serde_json::Value;
 
 use super::secrets;
+use crate::kueue;
 
-const KUEUE: &str = "kueue.x-k8s.io";
 const OPTIONS: &str = "trainyard/";
 
 #[derive(Debug, Clone, PartialEq)]
@@ -21,9 +21,8 @@ pub type Settings = BTreeMap<String, Setting>;
 
 pub fn of(job: &Value) -> Settings {
     let mut settings = Settings::new();
-    for (field, value) in fields(&job["spec"]) {
+    for (field, value) in &kueue::authors_spec(job) {
         match field.as_str() {
-            "suspend" | "managedBy" => {}
             "runtimePatches" => add_patches(&mut settings, value),
             _ => add(&mut settings, field.clone(), value),
         }
@@ -41,9 +40,7 @@ fn fields(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
 fn add_patches(settings: &mut Settings, patches: &Value) {
     for patch in patches.as_array().into_iter().flatten() {
         let manager = patch["manager"].as_str().unwrap_or_default();
-        if !manager.starts_with(KUEUE) {
-            add(settings, format!("runtimePatches[{manager}]"), &patch["trainingRuntimeSpec"]);
-        }
+        add(settings, format!("runtimePatches[{manager}]"), &patch["trainingRuntimeSpec"]);
     }
 }
 

@@ -20,6 +20,7 @@ use trainyard_shared::{
 use self::state::State;
 use crate::{
     cluster::{self, Cluster},
+    kueue::QUEUE_LABEL,
     screen::text,
 };
 
@@ -118,7 +119,7 @@ impl Job {
             created: metadata.creation_timestamp.map(|time| time.0).unwrap_or_default(),
             runtime: text::line(spec["runtimeRef"]["name"].as_str().unwrap_or_default()),
             suspend: spec["suspend"] == true,
-            in_kueue: metadata.labels.is_some_and(|labels| labels.contains_key("kueue.x-k8s.io/queue-name")),
+            in_kueue: metadata.labels.is_some_and(|labels| labels.contains_key(QUEUE_LABEL)),
             managed_by,
             annotations: metadata.annotations.unwrap_or_default(),
             phase,

@@ -11,8 +11,6 @@ use trainyard_shared::{names::GROUP, yaml};
 
 use crate::{cluster::Cluster, screen::output, watch};
 
-pub const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
-
 #[derive(clap::Args)]
 pub struct Delivery {
     /// Print the manifest, and create nothing

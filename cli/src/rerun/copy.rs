@@ -6,6 +6,7 @@ use trainyard_shared::names::API_VERSION;
 
 use super::inherited;
 use crate::{
+    kueue,
     new_job::{
         name,
         words::{self, Variable},
@@ -42,7 +43,7 @@ pub fn copy_of(old: &Value, changes: &Changes) -> anyhow::Result<Value> {
             metadata[field] = marks.into();
         }
     }
-    let mut spec = inherited::spec(old);
+    let mut spec = Value::from(kueue::authors_spec(old));
     let mut trainer = old["spec"]["trainer"].clone();
     let has_new_arguments = changes.no_args || !changes.arguments.is_empty();
     if has_new_arguments {

@@ -1,4 +1,4 @@
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
 use crate::new_job::words::variable;
@@ -24,6 +24,8 @@ fn only_what_the_author_wrote_is_copied() {
     old["metadata"]["labels"]["kueue.x-k8s.io/prebuilt-workload-name"] = json!("old");
     old["metadata"]["annotations"]["kueue.x-k8s.io/multikueue-origin-uid"] = json!("old");
     old["metadata"]["annotations"]["kubectl.kubernetes.io/last-applied-configuration"] = json!("{}");
+    old["metadata"]["labels"]["app.kubernetes.io/instance"] = json!("app");
+    old["metadata"]["labels"]["argocd.argoproj.io/instance"] = json!("app");
     old["spec"]["suspend"] = json!(true);
     old["spec"]["managedBy"] = json!("kueue.x-k8s.io/multikueue");
     old["spec"]["runtimePatches"] =
@@ -53,14 +55,23 @@ fn variables_are_replaced_in_place_added_and_removed() {
 
 #[test]
 fn arguments_that_may_not_do_what_is_meant_are_doubted() {
-    for (command, is_doubted) in [
-        (json!(["bash", "-c", "torchrun train.py"]), true),
-        (json!(["/bin/sh", "-c"]), true),
-        (json!(["torchrun", "train.py", "--lr", "1"]), true),
-        (json!(["torchrun", "train.py"]), false),
-        (json!(["python", "-c", "print(1)"]), false),
+    for (command, wanted) in [
+        (json!(["bash", "-c", "torchrun train.py"]), Some("doesn't pass")),
+        (json!(["bash", "-ec", "torchrun train.py"]), Some("doesn't pass")),
+        (json!(["env", "bash", "--login", "-euo", "pipefail", "-cx", "train", "bash"]), Some("doesn't pass")),
+        (json!(["/bin/sh", "-c"]), Some("yours replace")),
+        (json!(["bash", "-lc", "--"]), Some("yours replace")),
+        (json!(["bash", "-lc", "train \"$@\""]), Some("becomes $0")),
+        (json!(["bash", "-lc", "train \"$@\"", "--"]), None),
+        (json!(["bash", "-c", "train \"$0\" \"${@}\""]), None),
+        (json!(["bash", "-c", "train \"$@\"", "bash", "--fast"]), Some("flags of its own")),
+        (json!(["torchrun", "train.py", "--lr", "1"]), Some("flags of its own")),
+        (json!(["torchrun", "train.py"]), None),
+        (json!(["bash", "run.sh", "-c", "config.yaml"]), None),
+        (json!(["python", "-c", "print(1)"]), None),
     ] {
-        let old = job(json!({}), json!({ "command": command }));
-        assert_eq!(doubt_about_arguments(&old).is_some(), is_doubted, "{command}");
+        let doubt = doubt_about_arguments(&job(json!({}), json!({ "command": command })));
+        let is_right = doubt.zip(wanted).map_or(doubt == wanted, |(doubt, words)| doubt.contains(words));
+        assert!(is_right, "{command}: {doubt:?}");
     }
 }

@@ -25,8 +25,9 @@ use self::{
 use crate::{
     cluster,
     connection::Connection,
+    kueue::QUEUE_LABEL,
     new_job::{
-        Delivery, QUEUE_LABEL, name,
+        Delivery, name,
         words::{self, Variable},
     },
     screen::output,
@@ -113,7 +114,8 @@ fn metadata(arguments: &Arguments, script: &Script) -> anyhow::Result<Value> {
 fn manifest(arguments: &Arguments, script: &Script, metadata: Value, found: &Found) -> anyhow::Result<Value> {
     let (kind, runtime_has_args) = match found {
         Found::Read(kind, runtime) => (*kind, runtime::container_for_script(runtime)?["args"].is_array()),
-        _ => (arguments.runtime.kind.unwrap_or(RuntimeKind::Cluster), false),
+        Found::Unread(kind, _) => (*kind, false),
+        Found::Missing => (arguments.runtime.kind.unwrap_or(RuntimeKind::Cluster), false),
     };
     let needs = Needs {
         pip: arguments.pip.clone(),
@@ -139,7 +141,7 @@ fn review(job: &Value, found: &Found, wanted: &runtime::Wanted) -> anyhow::Resul
             // It is about MPI's workers, to which `start.py` passes them.
             findings.warnings.retain(|warning| !warning.starts_with("spec.trainer.env: goes to the MPI launcher"));
         }
-        Found::Unread(why) => findings.warn("--runtime", format_args!("wasn't checked: {why}")),
+        Found::Unread(_, why) => findings.warn("--runtime", format_args!("wasn't checked: {why}")),
         Found::Missing => findings.warn("--runtime", runtime::missing(wanted)),
     }
     findings.warnings.iter().for_each(|warning| output::note(format_args!("warning: {warning}")));

@@ -25,8 +25,8 @@ pub fn wanted(text: &str) -> Result<Wanted, &'static str> {
 
 pub enum Found {
     Read(RuntimeKind, Value),
-    /// One may be allowed to use a runtime and not to read it. The text says what went wrong.
-    Unread(String),
+    /// One may be allowed to use a runtime and not to read it. With the kind that it may be, and what went wrong.
+    Unread(RuntimeKind, String),
     Missing,
 }
 
@@ -38,7 +38,7 @@ pub async fn find(cluster: &Cluster, wanted: &Wanted) -> anyhow::Result<Found> {
         match cluster.in_time(cluster.client.request(request)).await? {
             Ok(runtime) => return Ok(Found::Read(kind, runtime)),
             Err(kube::Error::Api(status)) if status.code == 404 && status.details.is_some() => {}
-            Err(kube::Error::Api(status)) if status.code == 403 => found = Found::Unread(status.message),
+            Err(kube::Error::Api(status)) if status.code == 403 => found = Found::Unread(kind, status.message),
             Err(error) => return Err(cluster.explain(error)),
         }
     }
@@ -47,9 +47,10 @@ pub async fn find(cluster: &Cluster, wanted: &Wanted) -> anyhow::Result<Found> {
 
 /// A dry run needs no cluster.
 pub async fn find_if_possible(cluster: &anyhow::Result<Cluster>, wanted: &Wanted) -> Found {
+    let unread = |error: &anyhow::Error| Found::Unread(wanted.kind.unwrap_or(RuntimeKind::Cluster), causes(error));
     match cluster {
-        Ok(cluster) => find(cluster, wanted).await.unwrap_or_else(|error| Found::Unread(causes(&error))),
-        Err(error) => Found::Unread(causes(error)),
+        Ok(cluster) => find(cluster, wanted).await.unwrap_or_else(|error| unread(&error)),
+        Err(error) => unread(error),
     }
 }
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 use trainyard_shared::text;
 
 use super::quotes::Variables;
-use crate::{curves::Role, job::Job, new_job::QUEUE_LABEL};
+use crate::{curves::Role, job::Job, kueue::QUEUE_LABEL};
 
 const LONGEST_SHORT_MESSAGE: usize = 300;
 

@@ -255,3 +255,17 @@ def test_exec_acts_as_the_user_that_it_is_told_to(kube, runtime):
         ).stderr
 
     wait.until(lambda: re.search('"ada" cannot .* "pods/exec"', error()), error)
+
+
+def test_a_runtime_that_may_not_be_read_keeps_its_kind(kube, runtime, script):
+    rules = [
+        {"apiGroups": ["trainer.kubeflow.org"], "resources": ["trainjobs"], "verbs": ["create"]},
+        {"apiGroups": ["trainer.kubeflow.org"], "resources": ["clustertrainingruntimes"], "verbs": ["get"]},
+    ]
+    name = kube.namespace
+    kube.create({"kind": "ClusterRole", "metadata": {"name": name}, "rules": rules})
+    grant = {"roleRef": {"kind": "ClusterRole", "name": name}, "subjects": [{"kind": "User", "name": name}]}
+    kube.create({"kind": "ClusterRoleBinding", "metadata": {"name": name}, **grant})
+    line = ["submit", script, "--runtime=runtime", "-ojson", f"--as={name}"]
+    job = json.loads(wait.until(lambda: plugin.run(kube, *line).stdout, "the job"))
+    assert job["spec"]["runtimeRef"]["kind"] == "TrainingRuntime"
