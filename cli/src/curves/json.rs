@@ -17,6 +17,12 @@ pub fn number(value: f64) -> Value {
     }
 }
 
+/// The same without quotes.
+pub fn number_text(value: f64) -> String {
+    let json = number(value);
+    json.as_str().map_or_else(|| json.to_string(), String::from)
+}
+
 /// RFC 3339, with milliseconds.
 pub fn timestamp(time: Millis) -> String {
     format!("{:.3}", Timestamp::from_millisecond(time).unwrap_or(Timestamp::MAX))

@@ -15,7 +15,7 @@ mod summary;
 pub mod tests;
 
 pub use differences::{Difference, differences};
-pub use json::{number, timestamp};
+pub use json::{number, number_text, timestamp};
 pub use meaning::{Better, Role};
 pub use run::{Restart, Run};
 pub use stored::Stored;

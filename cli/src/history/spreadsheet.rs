@@ -25,9 +25,10 @@ pub fn csv(run: &Run, all: &[&Series]) -> anyhow::Result<String> {
     Ok(String::from_utf8(table.into_inner()?)?)
 }
 
+/// A minus starts a formula unless a number follows, and to a spreadsheet `Infinity` is none.
 fn number(value: f64) -> String {
-    let json = curves::number(value);
-    json.as_str().map_or_else(|| json.to_string(), String::from)
+    let text = curves::number_text(value);
+    if value.is_finite() { text } else { inert(&text) }
 }
 
 /// An apostrophe makes a cell text. Where the decimal sign is a comma, a cell also begins after a semicolon.
@@ -60,6 +61,11 @@ mod tests {
         ] {
             assert_eq!(inert(name), wanted);
         }
+    }
+
+    #[test]
+    fn no_infinity_starts_a_formula() {
+        assert_eq!([f64::NEG_INFINITY, f64::INFINITY].map(number), ["'-Infinity", "Infinity"]);
     }
 
     #[test]

@@ -1,4 +1,5 @@
 mod order;
+mod recorded;
 
 use console::measure_text_width;
 use k8s_openapi::jiff::Timestamp;
@@ -50,10 +51,12 @@ enum Format {
 pub async fn run(cluster: &Cluster, arguments: Arguments) -> anyhow::Result<()> {
     let namespace = (!arguments.all_namespaces).then_some(cluster.namespace.as_str());
     let selection = ListParams { label_selector: arguments.selector.clone(), ..ListParams::default() };
-    let mut items = cluster.list(&trainer_api("trainjobs", namespace), &selection).await?;
+    let items = cluster.list(&trainer_api("trainjobs", namespace), &selection).await?;
+    let mut listed: Vec<_> = items.into_iter().map(|item| (Job::read(&item), item)).collect();
     if let Some(key) = &arguments.sort_by {
-        items = sorted(items, key, arguments.reverse);
+        sort(cluster, &mut listed, key, arguments.reverse).await;
     }
+    let (jobs, mut items): (Vec<_>, Vec<_>) = listed.into_iter().unzip();
     if let Some(format @ (Format::Json | Format::Yaml)) = arguments.output {
         for metadata in items.iter_mut().filter_map(|item| item.get_mut("metadata")?.as_object_mut()) {
             metadata.remove("managedFields");
@@ -66,7 +69,7 @@ pub async fn run(cluster: &Cluster, arguments: Arguments) -> anyhow::Result<()> 
         return Ok(());
     }
     let unreadable = |error| output::note(format_args!("warning: {}", causes(&error)));
-    let jobs: Vec<Job> = items.iter().filter_map(|item| Job::read(item).map_err(unreadable).ok()).collect();
+    let jobs: Vec<Job> = jobs.into_iter().filter_map(|job| job.map_err(unreadable).ok()).collect();
     let lines = match arguments.output {
         Some(Format::Name) => jobs.iter().map(|job| format!("trainjob.{GROUP}/{}", job.name)).collect(),
         _ => fitted(&jobs, &arguments, screen::terminal().map(|size| size.columns), Timestamp::now()),
@@ -75,17 +78,17 @@ pub async fn run(cluster: &Cluster, arguments: Arguments) -> anyhow::Result<()> 
 }
 
 /// Jobs that can't be read come last.
-fn sorted(items: Vec<Value>, key: &Key, reverse: bool) -> Vec<Value> {
-    let mut jobs: Vec<_> = items.into_iter().map(|item| (Job::read(&item).ok(), item)).collect();
-    jobs.sort_by(|(one, _), (other, _)| match (one, other) {
-        (Some(one), Some(other)) => key.order(one, other, reverse),
-        _ => one.is_none().cmp(&other.is_none()),
-    });
-    let metric = key.metric().filter(|_| !jobs.is_empty());
-    if let Some(doubt) = metric.and_then(|name| order::doubt(name, jobs.iter().filter_map(|(job, _)| job.as_ref()))) {
-        output::note(format_args!("warning: {doubt}"));
+async fn sort(cluster: &Cluster, listed: &mut [(anyhow::Result<Job>, Value)], key: &Key, reverse: bool) {
+    if let Some(metric) = key.metric().filter(|_| !listed.is_empty()) {
+        recorded::complete(cluster, listed.iter_mut().filter_map(|(job, _)| job.as_mut().ok()), metric).await;
+        if let Some(doubt) = order::doubt(metric, listed.iter().filter_map(|(job, _)| job.as_ref().ok())) {
+            output::note(format_args!("warning: {doubt}"));
+        }
     }
-    jobs.into_iter().map(|(_, item)| item).collect()
+    listed.sort_by(|(one, _), (other, _)| match (one, other) {
+        (Ok(one), Ok(other)) => key.order(one, other, reverse),
+        _ => one.is_err().cmp(&other.is_err()),
+    });
 }
 
 /// The bars get the room that the other columns leave. A pipe gets none.

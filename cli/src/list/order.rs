@@ -69,7 +69,7 @@ impl Key {
     }
 }
 
-/// The metric's value in the job's last stored report.
+/// The metric's last value.
 pub fn reported<'a>(job: &'a Job, metric: &str) -> Option<&'a str> {
     job.metrics.iter().find(|(name, _)| name == metric).map(|(_, value)| value.as_str())
 }

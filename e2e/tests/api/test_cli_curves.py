@@ -137,6 +137,30 @@ def test_list_sorts_by_a_metric_and_shows_it(sweep):
     assert "loss, lr, step" in plugin.run(sweep, "list", "--sort-by=los").stderr
 
 
+def test_list_takes_a_metric_that_the_last_report_lacks_from_the_record(plane, kube):
+    reporter = Reporter(kube, "ended")
+    with_one_report(kube, "running")
+    with Gateway(plane) as gateway:
+        for percent, numbers in enumerate([{"loss": 0.125}, {"loss": 0.25}, {"train_loss": 9}]):
+            reporter.send(gateway, report(percent, metrics=metrics(**numbers)))
+            reporter.wait_percent(percent)
+        reporter.disconnect()
+        # A clean stop writes the record.
+        assert gateway.process.stop() == 0
+    rows = [row.split() for row in plugin.output(kube, "list", "--sort-by=loss", "--no-headers").splitlines()]
+    assert [(row[0], row[-1]) for row in rows] == [("ended", "0.25"), ("running", "0.5")]
+
+
+def test_list_reads_a_limited_number_of_records_and_says_so(plane, kube):
+    for number in range(201):
+        with_one_report(kube, f"job-{number}")
+    user, recording = plane.unique("lister"), plane.record()
+    login = f"--kubeconfig={plane.kubeconfig(user)}"
+    result = plugin.run(None, "list", login, "-n", kube.namespace, "--sort-by=accuracy", "--no-headers")
+    assert len(result.stdout.splitlines()) == 201 and "201 jobs' last reports lack it" in result.stderr
+    wait.until_equal(lambda: len(recording.requests(user, resource="trainjobhistories")), 200, "the requests")
+
+
 @pytest.mark.parametrize(
     ("line", "words"),
     [
@@ -164,7 +188,7 @@ def test_an_earlier_jobs_record_counts_as_missing(sweep, kube):
 
 
 def test_a_forbidden_record_leaves_the_report_in_the_status(sweep):
-    rules = [{"apiGroups": ["trainer.kubeflow.org"], "resources": ["trainjobs"], "verbs": ["get"]}]
+    rules = [{"apiGroups": ["trainer.kubeflow.org"], "resources": ["trainjobs"], "verbs": ["get", "list"]}]
     sweep.create({"kind": "Role", "metadata": {"name": "jobs"}, "rules": rules})
     grant = {"roleRef": {"kind": "Role", "name": "jobs"}, "subjects": [{"kind": "User", "name": "reader"}]}
     sweep.create({"kind": "RoleBinding", "metadata": {"name": "jobs"}, **grant})
@@ -173,6 +197,8 @@ def test_a_forbidden_record_leaves_the_report_in_the_status(sweep):
     assert (run["record"], values(run, "loss")) == ("forbidden", [2.25])
     result = plugin.run(sweep, "compare", "slow", "fast", "--as=reader")
     assert "slow, fast: You may not read" in result.stderr and "0.75" in result.stdout
+    result = plugin.run(sweep, "list", "--sort-by=accuracy", "--as=reader")
+    assert result.returncode == 0 and result.stderr.count("You may not read") == 1
 
 
 def test_a_cluster_without_the_crd_leaves_the_report_in_the_status():
