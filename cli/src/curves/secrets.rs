@@ -22,6 +22,13 @@ const SECRET_ENDINGS: &[&str] = &["password", "secret", "token", "apikey", "acce
 const HARMLESS_ENDINGS: &[&str] = &["file", "path", "dir", "name", "type", "length", "len", "size", "count", "limit"];
 /// With these, a token is a tokenizer's.
 const VOCABULARY: &[&str] = &["pad", "eos", "bos", "unk", "sep", "cls", "mask", "max", "num", "per"];
+/// With these, a key opens something. Without them it may as well be a dictionary's or a cache's.
+#[rustfmt::skip]
+const LOCKS: &[&str] = &[
+    "api", "access", "account", "app", "client", "encryption", "license", "master", "private", "signing", "ssh",
+];
+/// Switches, and the types in Python's `token: str`.
+const NO_VALUES: &[&str] = &["", "0", "1", "true", "false", "none", "null", "(set)", "str", "bytes", "int", "bool"];
 
 /// Well-known issuers' tokens, a JWT, a bearer header, and a URL with a password.
 static SECRET_VALUE: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -35,14 +42,18 @@ static SECRET_VALUE: LazyLock<Option<Regex>> = LazyLock::new(|| {
     ];
     Regex::new(&forms.join("|")).ok()
 });
-/// A name with a literal, within a script, a command line or a URL.
-static NAMED_LITERAL: LazyLock<Option<Regex>> = LazyLock::new(|| {
+/// A name with a literal, within a script, a command line, a URL or YAML. Each form is sought by itself, because
+/// one's value may hold another's name, as in `--env HF_TOKEN=abc`.
+static NAMED_LITERALS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let forms = [
         r#"([\w-]+)["']?\]?\s*[=:]\s*["']([^"'\s]+)["']"#,
-        r#"([\w-]+)=([\w+/%.!@#-]+)(?:[\s&;]|$)"#,
+        // The last name in `--env=API_KEY=abc==`, and then the first in `API_KEY=a=b`.
+        r#"([\w-]+)=([\w+/%.!@#~^*?-]+=*)(?:[\s&;|]|["'](?:[\s,;)]|$)|$)"#,
+        r#"([\w-]+)=([\w+/%.!@#~^*?-][\w+/%.!@#~^*?:=-]*)(?:[\s&;|]|$)"#,
         r#"(--[\w-]+) +["']?([^\s"'$-][^\s"']*)"#,
+        r#"(?m)^[ \t-]*([\w.-]+): +([^\s"'$#|>{\[](?:\S*[^\s,\]])?)(?: +#.*|[ \t\r]*)$"#,
     ];
-    Regex::new(&forms.join("|")).ok()
+    forms.into_iter().filter_map(|form| Regex::new(form).ok()).collect()
 });
 
 /// `name` is a variable's or a flag's, or empty for a text that has none.
@@ -50,7 +61,21 @@ pub fn is_secret(name: &str, value: &str) -> bool {
     is_named_as_secret(name, value) || holds_secret(value)
 }
 
-pub(super) fn has_private_key(text: &str) -> bool {
+/// Whether to hide the value in other texts too, where a wrong guess spoils a message: `METRIC_KEY=eval_loss`.
+pub fn is_secret_anywhere(name: &str, value: &str) -> bool {
+    let other_name = Words::of(name).0.iter().filter(|word| *word != "key").cloned().collect::<Vec<_>>().join("_");
+    let is_only_a_key = !Words::of(name).has(LOCKS) && !is_secret(&other_name, value);
+    is_secret(name, value) && !(is_only_a_key && is_plain(value))
+}
+
+/// Short words and tags, as in `llama-7b`, and nothing that a generator would make.
+fn is_plain(value: &str) -> bool {
+    let is_word = |part: &str| part.len() <= 12 && part.chars().all(|c| c.is_ascii_lowercase());
+    let is_tag = |part: &str| part.len() <= 6 && part.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit());
+    value.split(['_', '-', '.', '/']).all(|part| is_word(part) || is_tag(part))
+}
+
+pub fn has_private_key(text: &str) -> bool {
     text.contains("PRIVATE KEY-----")
 }
 
@@ -58,7 +83,7 @@ fn is_named_as_secret(name: &str, value: &str) -> bool {
     let words = Words::of(name);
     let has_secret_ending = |word: &String| SECRET_ENDINGS.iter().any(|ending| word.ends_with(ending));
     let sounds_secret = words.has(SECRET_WORDS) || words.0.iter().any(has_secret_ending);
-    let is_a_switch = ["", "0", "1", "true", "false", "none", "(set)"].iter().any(|it| value.eq_ignore_ascii_case(it));
+    let is_a_switch = NO_VALUES.iter().any(|it| value.eq_ignore_ascii_case(it));
     let is_a_reference = value.starts_with("$(") && value.ends_with(')');
     sounds_secret && !words.ends_with(HARMLESS_ENDINGS) && !words.has(VOCABULARY) && !is_a_switch && !is_a_reference
 }
@@ -70,16 +95,16 @@ fn holds_secret(text: &str) -> bool {
     };
     has_private_key(text)
         || SECRET_VALUE.iter().any(|form| form.is_match(text))
-        || NAMED_LITERAL.iter().any(|form| form.captures_iter(text).any(is_secret_literal))
+        || NAMED_LITERALS.iter().any(|form| form.captures_iter(text).any(is_secret_literal))
 }
 
 /// `--lr` or `-c`, and not `-0.5`.
-pub(super) fn is_flag(word: &str) -> bool {
+pub fn is_flag(word: &str) -> bool {
     word.starts_with('-') && is_a_name(word)
 }
 
 /// `--lr=0.1`, or Hydra's `optimizer.lr=0.1`.
-pub(super) fn assignment(word: &str) -> Option<(&str, &str)> {
+pub fn assignment(word: &str) -> Option<(&str, &str)> {
     word.split_once('=').filter(|(name, value)| is_a_name(name) && !value.contains('\n'))
 }
 

@@ -2,61 +2,27 @@
 //!
 //! The secret travels in a header and never in a cookie, which browsers would send to every port of the host.
 
-use std::time::{Duration, Instant};
-
 use actix_web::{
-    HttpRequest,
     body::MessageBody,
     dev::{ServiceRequest, ServiceResponse},
     http::header::{self, HeaderMap},
     middleware::{DefaultHeaders, Next},
-    web::{Data, Json},
+    web::Data,
 };
 use anyhow::Context;
 use aws_lc_rs::{constant_time::verify_slices_are_equal, rand};
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
-use parking_lot::Mutex;
-use serde_json::{Value, json};
 
 use super::View;
 use crate::problem::{Kind, Problem};
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
                       base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
-/// Time for a browser to start.
-const TICKET_LIFE: Duration = Duration::from_secs(120);
-
-pub struct Keys {
-    secret: String,
-    /// With its expiry.
-    ticket: Mutex<Option<(String, Instant)>>,
-}
 
 pub fn random_word() -> anyhow::Result<String> {
     let mut bytes = [0; 24];
     rand::fill(&mut bytes).ok().context("the system gives no random numbers")?;
     Ok(URL_SAFE_NO_PAD.encode(bytes))
-}
-
-impl Keys {
-    pub fn new() -> anyhow::Result<Self> {
-        Ok(Self { secret: random_word()?, ticket: Mutex::default() })
-    }
-
-    pub fn secret(&self) -> &str {
-        &self.secret
-    }
-
-    /// A word that buys the secret once. It is for a browser's command line, which other users can read.
-    pub fn issue_ticket(&self) -> anyhow::Result<String> {
-        let ticket = random_word()?;
-        *self.ticket.lock() = Some((ticket.clone(), Instant::now() + TICKET_LIFE));
-        Ok(ticket)
-    }
-
-    fn redeem(&self, word: &str, now: Instant) -> bool {
-        self.ticket.lock().take_if(|(ticket, expiry)| is_same(word, ticket) && now < *expiry).is_some()
-    }
 }
 
 fn is_same(word: &str, key: &str) -> bool {
@@ -72,18 +38,12 @@ fn unauthorized() -> Problem {
     Kind::Unauthorized.because("this run's secret is missing; open the address that `kubectl trainjob ui` printed")
 }
 
-pub async fn log_in(view: Data<View>, request: HttpRequest) -> Result<Json<Value>, Problem> {
-    let (word, keys) = (bearer(request.headers()), &view.keys);
-    let is_admitted = is_same(word, &keys.secret) || keys.redeem(word, Instant::now());
-    is_admitted.then(|| Json(json!({"secret": keys.secret}))).ok_or_else(unauthorized)
-}
-
 pub async fn only_with_the_secret(
     view: Data<View>,
     request: ServiceRequest,
     next: Next<impl MessageBody + 'static>,
 ) -> actix_web::Result<ServiceResponse<impl MessageBody>> {
-    if !is_same(bearer(request.headers()), &view.keys.secret) {
+    if !is_same(bearer(request.headers()), &view.secret) {
         return Ok(request.error_response(unauthorized()).map_into_right_body());
     }
     Ok(next.call(request).await?.map_into_left_body())
@@ -140,14 +100,5 @@ mod tests {
         for origin in ["", "null", "http://localhost:8001", "https://localhost:8000", "http://example.com"] {
             assert!(check_origin("localhost:8000", Some(origin)).is_err(), "{origin}");
         }
-    }
-
-    #[test]
-    fn a_ticket_counts_once_and_not_for_long() {
-        let keys = Keys::new().unwrap();
-        assert!(!keys.redeem("", Instant::now()));
-        let (ticket, now) = (keys.issue_ticket().unwrap(), Instant::now());
-        assert!(!keys.redeem("other", now) && !keys.redeem(&ticket, now + TICKET_LIFE));
-        assert!(keys.redeem(&ticket, now) && !keys.redeem(&ticket, now));
     }
 }

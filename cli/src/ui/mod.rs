@@ -1,6 +1,7 @@
 //! `ui`: a web view on loopback, which acts with the user's own rights. Its pages are in `cli/web`.
 
 mod actions;
+mod browser;
 mod cache;
 mod charts;
 mod compare;
@@ -25,7 +26,6 @@ use std::{
 use actix_web::{App, HttpServer, middleware::from_fn, web::Data};
 use anyhow::{Context, bail};
 
-use self::guard::Keys;
 use crate::{cluster::Cluster, screen::output};
 
 #[derive(clap::Args)]
@@ -45,7 +45,7 @@ pub struct Arguments {
 struct View {
     cluster: Cluster,
     all_namespaces: bool,
-    keys: Keys,
+    secret: String,
     jobs: Arc<jobs::Live>,
     details: detail::Caches,
     records: charts::Records,
@@ -53,39 +53,45 @@ struct View {
 
 pub async fn run(cluster: Cluster, arguments: Arguments) -> anyhow::Result<()> {
     let listener = listen(arguments.port.unwrap_or(0))?;
-    let address = format!("http://{}/#token=", listener.local_addr()?);
+    let secret = guard::random_word()?;
+    let address = format!("http://{}/#token={secret}", listener.local_addr()?);
     let all_namespaces = arguments.all_namespaces;
     let view = Data::new(View {
-        keys: Keys::new()?,
+        secret,
         jobs: jobs::Live::start(&cluster, (!all_namespaces).then(|| cluster.namespace.clone()))?,
         details: detail::Caches::default(),
         records: charts::Records::default(),
         all_namespaces,
         cluster,
     });
-    let shared = view.clone();
     let app = move || {
         let guarded = App::new().wrap(from_fn(guard::only_our_origin)).wrap(guard::headers());
-        guarded.app_data(shared.clone()).configure(routes::add)
+        guarded.app_data(view.clone()).configure(routes::add)
     };
     // A page that closes its log stream must end the reading at once, which a half-closed connection wouldn't.
     let server = HttpServer::new(app).workers(1).disable_signals().h1_allow_half_closed(false).listen(listener)?.run();
     let serve = async {
-        output::print(format_args!("{address}{}", view.keys.secret()))?;
+        output::print(&address)?;
         output::note("Anyone with this address acts with your rights in the cluster. Ctrl-C ends the web view.");
-        if !arguments.no_open
-            && let Err(error) = open::that_detached(format!("{address}{}", view.keys.issue_ticket()?))
-        {
-            output::note(format_args!("warning: can't open a browser ({error}); open the address yourself"));
-        }
+        let _redirect_until_the_end = if arguments.no_open { None } else { browser::open(&address) };
         Ok(server.await?)
     };
-    // Nothing needs a clean end, and open pages would hold one up.
+    // No request needs a clean end, and open pages would hold one up.
     tokio::select! {
         biased;
         interrupted = tokio::signal::ctrl_c() => Ok(interrupted?),
+        terminated = terminated() => Ok(terminated?),
         failed = serve => failed,
     }
+}
+
+/// Left to the system, `kill` would leave the browser's file behind.
+async fn terminated() -> std::io::Result<()> {
+    #[cfg(unix)]
+    tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?.recv().await;
+    #[cfg(not(unix))]
+    std::future::pending::<()>().await;
+    Ok(())
 }
 
 fn listen(port: u16) -> anyhow::Result<TcpListener> {

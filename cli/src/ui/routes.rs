@@ -36,7 +36,6 @@ pub fn add(app: &mut ServiceConfig) {
         .default_service(web::to(unknown));
     app.app_data(JsonConfig::default().limit(LARGEST_BODY).error_handler(invalid))
         .app_data(QueryConfig::default().error_handler(invalid))
-        .service(web::resource("/api/login").post(guard::log_in))
         .service(api)
         .service(web::resource("/assets/{path:.*}").get(files::asset))
         .service(web::resource("/{view:.*}").get(files::page));

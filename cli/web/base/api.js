@@ -20,14 +20,14 @@ export function problemOf(error) {
   return error instanceof Refusal ? error : { kind: "unreachable", message: "kubectl trainjob ui doesn't answer." };
 }
 
-/** Trades the token in the address for the secret, and keeps it out of the history. */
+/** Takes the secret from the address if the server knows it, and keeps it out of the history. */
 export async function signIn() {
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
   if (!token) return;
   history.replaceState(history.state, "", location.pathname + location.search);
   try {
-    const reply = await send("/api/login", { body: {}, secret: token });
-    remember("secret", (await reply.json()).secret);
+    await send("/api/session", { secret: token });
+    remember("secret", token);
   } catch {
     // The secret that we have may still be good. If it isn't, the next request shows that.
   }

@@ -4,6 +4,7 @@ import json
 import signal
 import socket
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 import yaml
@@ -95,14 +96,14 @@ def rows(view):
 def test_no_route_answers_without_this_runs_secret(kube, view, job):
     reads = ["/api/session", "/api/jobs", "/%61pi/jobs", "/api/compare?jobs=job"]
     reads += [path(kube, rest) for rest in ("", "/curves", "/manifest", "/logs")]
-    writes = ["/api/login", "/api/sparklines", *(path(kube, f"/{action}") for action in ACTIONS)]
+    writes = ["/api/sparklines", *(path(kube, f"/{action}") for action in ACTIONS)]
     with WebView(kube) as other:
         for word in (None, "Bearer", f"Bearer {view.secret[:-1]}", f"Bearer {other.secret}"):
             for method, route in [*(("GET", route) for route in reads), *(("POST", route) for route in writes)]:
                 reply = view.request(method, route, headers={"Authorization": word}, json=job["metadata"])
                 assert refusal(reply) == (401, "unauthorized"), route
         assert other.get("/api/session")["namespace"] == kube.namespace
-    assert view.post("/api/login") == {"secret": view.secret} and not view.http.cookies
+    assert view.get("/api/session") and not view.http.cookies
     assert kube.list("TrainJob") == [job]
 
 
@@ -149,16 +150,17 @@ def test_bad_requests_are_refused_before_they_reach_the_cluster(plane, kube, job
         assert [request.name for request in wait.until(lambda: recording.requests(user), "the good request")] == ["job"]
 
 
-def test_the_browser_gets_a_ticket_that_works_once(kube, tmp_path):
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_the_browser_gets_a_private_file_that_goes_at_the_end(kube, tmp_path, ending):
     opened, opener = tmp_path / "opened", tmp_path / "xdg-open"
-    opener.write_text(f'#!/bin/sh\necho "$1" >{opened}\n')
+    opener.write_text(f'#!/bin/sh\necho "$@" >{opened}\n')
     opener.chmod(0o755)
-    with WebView(kube, opens=True, env={"PATH": f"{tmp_path}:/usr/bin:/bin"}) as view:
-        origin, ticket = wait.until(lambda: opened.exists() and opened.read_text().strip(), "a URL").split("/#token=")
-        headers = {"Authorization": f"Bearer {ticket}"}
-        assert origin == view.origin and view.request("GET", "/api/jobs", headers=headers).status_code == 401
-        assert view.request("POST", "/api/login", headers=headers).json() == {"secret": view.secret}
-        assert view.request("POST", "/api/login", headers=headers).status_code == 401
+    with WebView(kube, opens=True, env={"PATH": f"{tmp_path}:/usr/bin:/bin", "TMPDIR": str(tmp_path)}) as view:
+        file = Path(wait.until(lambda: opened.exists() and opened.read_text().strip(), "the browser's arguments"))
+        assert view.secret not in str(file) and file.stat().st_mode & 0o777 == 0o600
+        assert f'content="0; url={view.url}"' in file.read_text()
+        view.process.send(ending)
+        assert view.process.wait() == 0 and not file.exists()
 
 
 def test_it_takes_its_port_on_one_address_and_ctrl_c_ends_it_with_a_stream_open(kube, job):
@@ -246,6 +248,19 @@ def test_secrets_are_in_no_answer_until_asked_for(kube, view, pod_logs):
         assert SECRET not in hidden and "(hidden)" in hidden, route
         assert SECRET in view.request("GET", route, params={"secrets": "true"}).text, route
     assert yaml.safe_load(view.get(path(kube, "/manifest"))["yaml"])["spec"]["trainer"]["env"][1]["value"] == "0.1"
+
+
+def test_a_secret_flag_is_hidden_in_texts_and_not_in_names(kube, view, pod_logs):
+    kube.create(build.job(trainer={"args": ["--password=rank-1000"]}))
+    pod = start_pod(kube, 1000)
+    pod_logs.of(pod).print("Trying rank-1000")
+    pods.crash(kube, pod, "ValueError: rank-1000 is wrong")
+    set_status(kube, phase="Failed", failure={"pod": "rank-1000"})
+    [shown] = view.get(path(kube))["pods"]["items"]
+    assert (shown["name"], shown["detail"]) == ("rank-1000", "ValueError: (hidden) is wrong")
+    assert yaml.safe_load(view.get(path(kube, "/manifest"))["yaml"])["status"]["failure"]["pod"] == "rank-1000"
+    with closing(view.lines(path(kube, "/logs"))) as events:
+        assert next(events)["text"] == "Trying (hidden)"
 
 
 def test_actions_reach_only_the_job_that_was_meant(kube, view, job):

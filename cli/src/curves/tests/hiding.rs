@@ -26,6 +26,14 @@ fn a_value_can_tell_a_secret() {
         "export HF_TOKEN=swordfish && python train.py",
         "python train.py --password swordfish",
         "os.environ['HF_TOKEN'] = 'swordfish'",
+        "AccountName=me;AccountKey=abc==;EndpointSuffix=example.com",
+        "connect('AccountName=me;AccountKey=abc==')",
+        "export API_KEY=abc== && run",
+        "export API_KEY=a=b:c~d && run",
+        "run --env=API_KEY=abc==",
+        "run --env API_KEY=abc",
+        "db:\n  password: x\n  port: 5432",
+        "users:\r\n- api_key: swordfish # ours\r\n",
         "train(**{'lr': 0.1, 'api_key': 'swordfish'})",
     ] {
         assert!(is_secret("", value), "{value}");
@@ -33,6 +41,19 @@ fn a_value_can_tell_a_secret() {
     for value in ["hf://org/model", "http://host:80/a@b", "login(token=os.environ['HF_TOKEN'])", "sorted(a, key=len)"] {
         assert!(!is_secret("", value), "{value}");
     }
+}
+
+#[test]
+fn code_and_settings_that_only_name_a_secret_hold_none() {
+    for value in ["if token==last :", "  token: str", "  token: str,", "password: ${PASSWORD}", "auth:\n  user: me"] {
+        assert!(!is_secret("", value), "{value}");
+    }
+}
+
+#[test]
+fn yaml_in_a_variable_loses_only_the_secrets_line() {
+    let mut variable = json!({"name": "CONFIG", "value": "db:\n  password: x\n  port: 5432"});
+    assert_eq!((hide(&mut variable), &variable["value"]), (1, &json!("db:\n(hidden)\n  port: 5432")));
 }
 
 #[test]

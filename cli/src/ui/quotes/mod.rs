@@ -1,0 +1,136 @@
+//! A job's errors and logs may quote its secret variables and arguments.
+
+use std::cmp::Reverse;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::curves::secrets::{self, HIDDEN};
+
+/// A shorter value would be found in texts that have nothing to do with it.
+const SHORTEST_VALUE: usize = 8;
+/// The fields that can quote a secret. Names stay whole, because the pages ask for things by them.
+#[rustfmt::skip]
+const FREE_TEXT: &[&str] = &[
+    "message", "detail", "summary", "error", "traceback", "stacks", "log", "value", "command", "args", "annotations",
+    "storageUri",
+];
+
+/// The part of a query that asks to see secrets.
+#[derive(Deserialize)]
+pub struct Reveal {
+    #[serde(default)]
+    pub secrets: bool,
+}
+
+/// A value that may be a secret. That is judged only once a text quotes it, since each row of a long list has many.
+struct Candidate {
+    name: String,
+    written: String,
+    /// As the container gets it: the kubelet makes `$` of `$$`.
+    received: String,
+    is_of_a_private_key: bool,
+}
+
+impl Candidate {
+    fn is_secret_in(&self, text: &str) -> bool {
+        let is_quoted = text.contains(&self.written) || text.contains(&self.received);
+        is_quoted && (self.is_of_a_private_key || secrets::is_secret_anywhere(&self.name, &self.written))
+    }
+}
+
+/// The values of a job's variables and flags, the longest first, since one may hold another.
+#[derive(Default)]
+pub struct Variables(Vec<Candidate>);
+
+impl Variables {
+    pub fn of(job: &Value) -> Self {
+        let mut variables = Self::default();
+        variables.collect(&job["spec"]);
+        variables.0.sort_by_key(|candidate| Reverse(candidate.received.len()));
+        variables
+    }
+
+    pub fn unless(reveal: &Reveal, job: &Value) -> Self {
+        if reveal.secrets { Self::default() } else { Self::of(job) }
+    }
+
+    /// The trainer has variables, and so have the initializers and any container of a patch.
+    fn collect(&mut self, spec: &Value) {
+        match (spec, spec["name"].as_str(), spec["value"].as_str()) {
+            (_, Some(name), Some(value)) => self.add(name, value),
+            (Value::Array(items), ..) => items.iter().for_each(|item| self.collect(item)),
+            (Value::Object(fields), ..) => {
+                let words = ["command", "args"].into_iter().filter_map(|field| spec[field].as_array()).flatten();
+                self.add_command_line(words.filter_map(Value::as_str));
+                fields.values().for_each(|field| self.collect(field));
+            }
+            _ => {}
+        }
+    }
+
+    fn add_command_line<'a>(&mut self, words: impl Iterator<Item = &'a str>) {
+        let mut before = "";
+        for word in words {
+            // What follows `-c` is a script.
+            if before.starts_with("--") && secrets::is_flag(before) && !word.starts_with("--") {
+                self.add(before, word);
+            }
+            if let Some((name, value)) = secrets::assignment(word) {
+                self.add(name, value);
+            }
+            if word.contains(char::is_whitespace) {
+                self.add_flags_of_script(word);
+            }
+            before = word;
+        }
+    }
+
+    fn add_flags_of_script(&mut self, script: &str) {
+        let mut words = script.split_whitespace().filter(|word| *word != "\\").peekable();
+        while let Some(flag) = words.find(|word| word.starts_with("--")) {
+            let with_next = || Some((flag, words.next_if(|next| !next.starts_with("--"))?));
+            let Some((name, value)) = flag.split_once('=').or_else(with_next) else { continue };
+            let value = value.trim_matches(['"', '\'', ';']);
+            // `$TOKEN` only names one.
+            if !value.starts_with('$') {
+                self.add(name, value);
+            }
+        }
+    }
+
+    /// Line by line, as a log has it.
+    fn add(&mut self, name: &str, value: &str) {
+        let is_of_a_private_key = secrets::has_private_key(value);
+        for line in value.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_VALUE) {
+            let received = line.replace("$$", "$");
+            self.0.push(Candidate { name: name.into(), written: line.into(), received, is_of_a_private_key });
+        }
+    }
+
+    pub fn hide_in(&self, text: &str) -> String {
+        let quoted = self.0.iter().filter(|candidate| candidate.is_secret_in(text));
+        quoted.fold(text.into(), |text, secret| text.replace(&secret.written, HIDDEN).replace(&secret.received, HIDDEN))
+    }
+
+    /// In the fields of free text, at any depth.
+    pub fn hide_within(&self, answer: &mut Value) {
+        self.hide_below(answer, false);
+    }
+
+    fn hide_below(&self, part: &mut Value, is_free_text: bool) {
+        match part {
+            Value::String(text) if is_free_text => *text = self.hide_in(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.hide_below(item, is_free_text)),
+            Value::Object(fields) => {
+                for (name, field) in fields {
+                    self.hide_below(field, is_free_text || FREE_TEXT.contains(&name.as_str()));
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;
