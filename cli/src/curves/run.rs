@@ -51,7 +51,9 @@ impl Run {
     pub fn update(&mut self, job: &Job) {
         let mut reported = Curves::default();
         if let Some(time) = self.time_of_report(job) {
-            reported.add(time, &Numbers::of_status(&job.report), usize::MAX);
+            if !self.curves.may_have_report_of(time) {
+                reported.add(time, &Numbers::of_status(&job.report), usize::MAX);
+            }
             self.latest = Some((time, job.report.clone()));
         }
         self.curves = self.curves.merged(&reported);

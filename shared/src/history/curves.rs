@@ -1,7 +1,7 @@
 //! A job's curves, and how two sets of them become one.
 
 use super::{
-    MOST_METRICS, MOST_POINTS, MOST_RESTARTS, Millis, PROGRESS,
+    MOST_DRIFT, MOST_METRICS, MOST_POINTS, MOST_RESTARTS, Millis, PROGRESS,
     sample::{self, Sample, Span},
 };
 
@@ -34,6 +34,11 @@ impl Curves {
     /// Whether there is no point.
     pub fn is_empty(&self) -> bool {
         self.samples.is_empty()
+    }
+
+    /// Whether a report that arrived at this time may be here already, at that time or a little later.
+    pub fn may_have_report_of(&self, time: Millis) -> bool {
+        self.samples.iter().any(|sample| (time..=time + MOST_DRIFT).contains(&sample.time()))
     }
 
     /// `time` is in Unix seconds.

@@ -21,6 +21,8 @@ pub const PROGRESS: &str = "progressPercentage";
 pub const MOST_METRICS: usize = 64;
 /// In all curves together. With the longest names, they make a record of just under 128 KiB.
 pub const MOST_POINTS: usize = 4800;
+/// A gateway gives reports of one millisecond the next ones, up to this many, so that they stay in order.
+pub const MOST_DRIFT: Millis = 100;
 const MOST_RESTARTS: usize = 100;
 
 /// Milliseconds of Unix time.

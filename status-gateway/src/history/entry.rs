@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::time::Instant;
 use trainyard_shared::{
-    history::{Curves, Millis},
+    history::{Curves, MOST_DRIFT, Millis},
     report::Numbers,
 };
 
@@ -22,8 +22,6 @@ const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const TRIES_IN_FLUSH: u8 = 6;
 /// After this many failures in a row, a job has no priority and only one try in the flush.
 const HOPELESS: u8 = 4;
-/// Reports of one millisecond get the next ones, up to this many, so that they stay in order.
-const MOST_DRIFT: Millis = 100;
 /// After this long without a report, a job's names and its unreviewed points are forgotten.
 const IDLE: Duration = Duration::from_mins(15);
 const MOST_UNREVIEWED_TOKENS: usize = 4;

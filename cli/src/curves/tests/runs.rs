@@ -97,3 +97,10 @@ fn json_has_strings_for_what_is_not_finite() {
     assert_eq!([&series[0]["name"], &series[1]["name"]], [PROGRESS, "loss"]);
     assert_eq!(series[1]["points"][55], json!({"time": "2030-01-01T00:04:40.000Z", "value": "NaN", "step": 560}));
 }
+
+#[test]
+fn a_report_that_the_gateway_moved_to_the_next_millisecond_counts_once() {
+    let job = reporting("observedTime", "2030-01-01T00:00:09.999000Z", "1");
+    let run = Run::new(&job, Stored::Found, curves_of([(5, vec![("loss", 2.0)]), (10, vec![("loss", 1.0)])]));
+    assert_eq!(values(&run, "loss"), [2.0, 1.0]);
+}
