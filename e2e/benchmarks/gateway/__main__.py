@@ -11,7 +11,8 @@ from harness.control_plane import ControlPlane
 PARTS = {
     "baseline": measures.against_baseline,
     "scale": measures.scale,
-    "curves": curves.at_scale,
+    "memory": curves.peak_memory,
+    "remote-write": curves.remote_write_cost,
     "freshness": curves.freshness,
     "replicas": measures.replicas,
     "fairness": measures.fairness,

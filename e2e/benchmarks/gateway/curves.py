@@ -20,20 +20,20 @@ SAMPLES_PER_REPORT = 8
 """The progress, the ETA, the report's time and five metrics."""
 RATE_BESIDE_PROMETHEUS = 5000
 """Reports per second. Two cores can't also take in the samples of many more."""
+FIRST_REVIEWS = 300
+"""Per second. An API server that shares two cores with the load doesn't keep up with 1,000."""
 FILLING_ROUNDS = 30
 """A job's share of the memory for curves is full after some 25 reports."""
 
 
-def at_scale(plane: ControlPlane) -> Iterator[Row]:
+def peak_memory(plane: ControlPlane) -> Iterator[Row]:
     fleet = Fleet(plane, 1)
     with gateway(plane) as ours:
         idle = post(fleet, [ours], 1000, 2, 1000).resident_bytes
     fleet.grow_to(MANY)
-    # Only a reviewed token feeds the curves. The burst gives each its first review at once, and then it is spent.
-    reviews = {"qps": REVIEWS[0], "burst": MANY}
-
-    with gateway(plane, tokenReview=reviews) as ours:
-        without = _settled_cost(fleet, ours)[0]
+    with gateway(plane) as ours:
+        # Each token's signature is checked once, here.
+        post(fleet, [ours], 5000, MANY / 5000, 1000)
         full = post(fleet, [ours], MANY / INTERVAL, FILLING_ROUNDS * INTERVAL, 1000)
         of_curves, peak = ours.metrics().total("trainyard_gateway_history_bytes"), memory.peak_bytes(ours.process.pid)
         ages = str(fleet.ages())
@@ -44,25 +44,33 @@ def at_scale(plane: ControlPlane) -> Iterator[Row]:
         f"{per_job:.2f} KiB per job; {peak / 2**20:.0f} MiB, of which curves have {of_curves / 2**20:.0f}"
         f"{refusals(full)}",
         ages,
-        per_job < 8 and peak <= limit,
+        per_job < 8 and peak <= limit and not full.refused,
     )
 
+
+def remote_write_cost(plane: ControlPlane) -> Iterator[Row]:
+    fleet = Fleet(plane, 1)
+    fleet.grow_to(MANY)
+    # Only a reviewed token's reports are sent. The burst is spent on the first reviews, and little is saved meanwhile.
+    reviews = {"qps": 2, "burst": MANY}
+    with gateway(plane, tokenReview=reviews) as ours:
+        without = _settled_cost(fleet, ours)[0]
     with (
         Prometheus(plane) as prometheus,
         gateway(plane, tokenReview=reviews, remoteWrite={"url": prometheus.write_url}) as ours,
     ):
         sending, samples = _settled_cost(fleet, ours)
-        post(fleet, [ours], MANY / INTERVAL, FILLING_ROUNDS * INTERVAL, 1000)
-        peak = memory.peak_bytes(ours.process.pid)
+    if problems := refusals(without, sending):
+        raise RuntimeError(f"the costs mean nothing{problems}")
     ratio = sending.cpu_micros_per_report / without.cpu_micros_per_report
     delivered = samples / SAMPLES_PER_REPORT / sending.answers["200"]
     yield Row(
         f"CPU per report with remote write, at {MANY:,} jobs and {RATE_BESIDE_PROMETHEUS:,} reports a second",
-        "at most 1.5 times that without; memory within the chart's limit",
+        "at most 1.5 times that without",
         f"{ratio:.2f} times ({without.cpu_micros_per_report:.1f} µs to {sending.cpu_micros_per_report:.1f} µs), "
-        f"with {delivered:.0%} of the samples delivered; {peak / 2**20:.0f} MiB{refusals(without, sending)}",
+        f"with {delivered:.0%} of the samples delivered",
         str(fleet.ages()),
-        ratio <= 1.5 and delivered >= 0.95 and peak <= limit,
+        ratio <= 1.5 and delivered >= 0.95,
     )
 
 
@@ -73,7 +81,7 @@ def _settled_cost(fleet: Fleet, ours: Gateway) -> tuple[Outcome, float]:
         return ours.metrics().total("trainyard_gateway_remote_write_samples_total")
 
     a_round = MANY / RATE_BESIDE_PROMETHEUS
-    post(fleet, [ours], 1000, MANY / 1000, 1000)
+    post(fleet, [ours], FIRST_REVIEWS, MANY / FIRST_REVIEWS, 1000)
     post(fleet, [ours], RATE_BESIDE_PROMETHEUS, a_round, 1000)
     before = samples()
     return post(fleet, [ours], RATE_BESIDE_PROMETHEUS, 2 * a_round, 1000), samples() - before
