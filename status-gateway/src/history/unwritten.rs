@@ -3,10 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use parking_lot::Mutex;
-use tokio::{
-    sync::Notify,
-    time::{Instant, timeout_at},
-};
+use tokio::{sync::Notify, time::Instant};
 use trainyard_shared::{
     history::{Curves, Millis},
     report::Numbers,
@@ -17,7 +14,7 @@ use crate::{
     auth::Token,
     job::{Job, JobKey},
     metrics::Metrics,
-    queue::{Lines, Queue},
+    queue::{Lines, Outlook, Queue, until_ready},
 };
 
 /// Enough for the ends and extremes of a few curves, however many jobs there are.
@@ -112,20 +109,12 @@ impl Unwritten {
 
     /// Waits until a job is due. For one caller at a time.
     pub async fn has_work(&self) {
-        loop {
-            let due = {
-                let state = &mut *self.state.lock();
-                self.promote(state);
-                if state.lines.has_ready() {
-                    return;
-                }
-                state.lines.later().next().map(|(due, _)| *due)
-            };
-            match due {
-                Some(due) => drop(timeout_at(due, self.line_changed.notified()).await),
-                None => self.line_changed.notified().await,
-            }
-        }
+        let look = || {
+            let state = &mut *self.state.lock();
+            self.promote(state);
+            state.lines.outlook()
+        };
+        until_ready(&self.line_changed, look).await;
     }
 
     pub fn claim(&self) -> Option<Claim> {
@@ -168,7 +157,7 @@ impl Unwritten {
     /// Whether no job is being written, or waits for that.
     pub fn is_idle(&self) -> bool {
         let state = self.state.lock();
-        state.claims == 0 && !state.lines.has_ready() && state.lines.later().next().is_none()
+        state.claims == 0 && state.lines.outlook() == Outlook::Empty
     }
 
     pub fn jobs_with_points(&self) -> usize {

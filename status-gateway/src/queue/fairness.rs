@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use tokio::time::Instant;
+use tokio::{
+    sync::Notify,
+    time::{Instant, timeout_at},
+};
 
 use super::ready::{Ready, Turn};
 use crate::job::JobKey;
@@ -24,6 +27,25 @@ pub enum Class {
 pub enum Line {
     Ready(Class, Turn),
     Later(Instant),
+}
+
+/// When a job may next be written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outlook {
+    Ready,
+    Due(Instant),
+    Empty,
+}
+
+/// Looks again whenever a job falls due, or the lines have `changed`. For one caller at a time.
+pub async fn until_ready(changed: &Notify, look: impl Fn() -> Outlook) {
+    loop {
+        match look() {
+            Outlook::Ready => return,
+            Outlook::Due(due) => drop(timeout_at(due, changed.notified()).await),
+            Outlook::Empty => changed.notified().await,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -56,6 +78,13 @@ impl Lines {
 
     pub fn has_ready(&self) -> bool {
         self.ready.iter().any(|line| !line.is_empty())
+    }
+
+    pub fn outlook(&self) -> Outlook {
+        if self.has_ready() {
+            return Outlook::Ready;
+        }
+        self.later.first().map_or(Outlook::Empty, |(due, _)| Outlook::Due(*due))
     }
 
     /// The jobs that must wait, the first to be due first.

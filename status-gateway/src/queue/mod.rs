@@ -17,7 +17,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 use parking_lot::Mutex;
 use tokio::{
     sync::{Notify, oneshot},
-    time::{Instant, sleep, timeout_at},
+    time::{Instant, sleep},
 };
 
 use self::{
@@ -27,7 +27,7 @@ use self::{
 pub use self::{
     backlog::{Backlog, WatchedBacklog},
     claim::{Claim, Write},
-    fairness::{Class, Line, Lines},
+    fairness::{Class, Line, Lines, Outlook, until_ready},
     held::Held,
     ready::Turn,
 };
@@ -170,20 +170,12 @@ impl Queue {
 
     /// Waits until a job may be written. For one caller at a time.
     pub async fn has_work(&self) {
-        loop {
-            let due = {
-                let state = &mut *self.state.lock();
-                self.promote(state);
-                if state.lines.has_ready() {
-                    return;
-                }
-                state.lines.later().next().map(|(due, _)| *due)
-            };
-            match due {
-                Some(due) => drop(timeout_at(due, self.line_changed.notified()).await),
-                None => self.line_changed.notified().await,
-            }
-        }
+        let look = || {
+            let state = &mut *self.state.lock();
+            self.promote(state);
+            state.lines.outlook()
+        };
+        until_ready(&self.line_changed, look).await;
     }
 
     pub fn claim(self: &Arc<Self>) -> Option<Claim> {
