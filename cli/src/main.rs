@@ -5,6 +5,7 @@ mod compare;
 mod complete;
 mod connection;
 mod curves;
+mod distinct;
 mod exec;
 mod follow;
 mod history;

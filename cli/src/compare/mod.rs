@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use crate::{
     cluster::Cluster,
     curves::{self, Difference, Run},
+    distinct::each_once,
     job::{self, Job},
     screen::{self, output, plot::Choice},
 };
@@ -94,13 +95,7 @@ fn warn_of_missing_records(entries: &[Entry]) {
 }
 
 fn metric_names(entries: &[Entry]) -> Vec<&str> {
-    each_once(entries.iter().flat_map(|entry| &entry.run.series).map(|series| series.name.as_str()))
-}
-
-/// In their order.
-fn each_once<T: Copy + Ord>(all: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut seen = std::collections::BTreeSet::new();
-    all.into_iter().filter(|one| seen.insert(*one)).collect()
+    curves::names_among(entries.iter().map(|entry| &entry.run))
 }
 
 fn entry_json(Entry { job, run }: &Entry, named: &[&str]) -> Value {

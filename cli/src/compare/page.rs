@@ -102,7 +102,7 @@ fn overview(jobs: &[Shown]) -> Vec<String> {
             job.style().apply_to(job.state()).to_string(),
             job.percent.map_or("-".into(), |percent| format!("{percent}%")),
             run.period().map_or("-".into(), |(_, last)| plot::moment(run, last)),
-            job.restarts.saturating_add(job.disruptions).to_string(),
+            job.all_restarts().to_string(),
         ]
     };
     table::with_header(&["  JOB", "STATE", "PROGRESS", "LENGTH", "RESTARTS"], jobs.iter().map(row))

@@ -2,9 +2,9 @@
 
 use console::{measure_text_width, style};
 
-use super::each_once;
 use crate::{
     curves::{Difference, secrets::HIDDEN},
+    distinct::each_once,
     screen::{table, text},
 };
 

@@ -9,6 +9,7 @@ use super::{
     secrets::{self, HIDDEN},
     settings::{self, Setting},
 };
+use crate::distinct::each_once;
 
 /// In characters.
 const LONGEST_VALUE: usize = 60;
@@ -117,12 +118,8 @@ fn shortened(excerpts: &[Excerpt]) -> Vec<String> {
 /// Values that differ must not look the same once they are short.
 fn told_apart(short: Vec<String>, whole: &[&str]) -> Vec<String> {
     let marked = |(text, own): (&String, &&str)| {
-        let mut variants: Vec<&str> = Vec::new();
-        for (_, value) in short.iter().zip(whole).filter(|(other, _)| *other == text) {
-            if !variants.contains(value) {
-                variants.push(value);
-            }
-        }
+        let look_alikes = short.iter().zip(whole).filter(|(other, _)| *other == text);
+        let variants = each_once(look_alikes.map(|(_, value)| *value));
         match variants.iter().position(|variant| variant == own) {
             Some(place) if variants.len() > 1 => format!("{text} (variant {})", place + 1),
             _ => text.clone(),

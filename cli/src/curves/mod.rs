@@ -17,6 +17,6 @@ pub mod tests;
 pub use differences::{Difference, differences};
 pub use json::{number, number_text, timestamp};
 pub use meaning::{Better, Role};
-pub use run::{Restart, Run};
+pub use run::{Restart, Run, names_among};
 pub use stored::Stored;
 pub use summary::{Summary, best_first};

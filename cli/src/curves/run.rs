@@ -9,7 +9,7 @@ use trainyard_shared::{
 };
 
 use super::{Role, Stored, steps, stored};
-use crate::{cluster::Cluster, job::Job};
+use crate::{cluster::Cluster, distinct::each_once, job::Job};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Run {
@@ -34,6 +34,11 @@ pub struct Restart {
     pub cause: Option<String>,
 }
 
+/// Of the curves that any of the runs has.
+pub fn names_among<'a>(runs: impl Iterator<Item = &'a Run>) -> Vec<&'a str> {
+    each_once(runs.flat_map(|run| &run.series).map(|series| series.name.as_str()))
+}
+
 impl Run {
     /// A record that is missing or forbidden is no error: `stored` says so.
     pub async fn fetch(cluster: &Cluster, job: &Job) -> anyhow::Result<Self> {
@@ -42,23 +47,28 @@ impl Run {
     }
 
     pub fn new(job: &Job, stored: Stored, curves: Curves) -> Self {
-        let mut run = Self { stored, curves, ..Self::default() };
+        let mut run = Self { stored, ..Self::default() };
+        run.merge(&curves);
         run.update(job);
         run
     }
 
     /// Takes in the job's present report and attempts, without a request. A report counts once.
     pub fn update(&mut self, job: &Job) {
-        let mut reported = Curves::default();
         if let Some(time) = self.time_of_report(job) {
             if !self.curves.may_have_report_of(time) {
+                let mut reported = Curves::default();
                 reported.add(time, &Numbers::of_status(&job.report), usize::MAX);
+                self.merge(&reported);
             }
             self.latest = Some((time, job.report.clone()));
         }
-        self.curves = self.curves.merged(&reported);
-        self.series = self.curves.series();
         self.restarts = restarts(self.curves.restarts(), &job.attempts);
+    }
+
+    fn merge(&mut self, more: &Curves) {
+        self.curves = self.curves.merged(more);
+        self.series = self.curves.series();
         self.step_counter = steps::counter(&self.series);
     }
 
@@ -74,7 +84,8 @@ impl Run {
 
     /// Adds what a later [`Run::fetch`] found.
     pub fn absorb(&mut self, later: &Self, job: &Job) {
-        (self.stored, self.curves) = (later.stored, self.curves.merged(&later.curves));
+        self.stored = later.stored;
+        self.merge(&later.curves);
         self.update(job);
     }
 

@@ -164,9 +164,14 @@ impl Job {
         }
     }
 
+    /// For its own failures and for disruptions.
+    pub fn all_restarts(&self) -> i32 {
+        self.restarts.saturating_add(self.disruptions)
+    }
+
     /// A screen's first line.
     pub fn title(&self) -> String {
-        let restarts = match self.restarts.saturating_add(self.disruptions) {
+        let restarts = match self.all_restarts() {
             0 => String::new(),
             1 => ", 1 restart".into(),
             many => format!(", {many} restarts"),

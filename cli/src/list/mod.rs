@@ -114,7 +114,7 @@ fn rows(jobs: &[Job], arguments: &Arguments, bar: usize, now: Timestamp) -> Vec<
             job.eta.map(text::span).unwrap_or_default(),
             job.reason.clone(),
             text::since(job.created, now),
-            job.restarts.saturating_add(job.disruptions).to_string(),
+            job.all_restarts().to_string(),
             job.runtime.clone(),
             text::line(&job.message),
         ]

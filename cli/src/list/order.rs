@@ -63,7 +63,7 @@ impl Key {
             Self::Runtime => turned(one.runtime.cmp(&other.runtime)),
             Self::Progress => by_number(None, &|job| job.percent.map(f64::from)),
             Self::Eta => by_number(None, &|job| job.eta.map(|eta| eta as f64)),
-            Self::Restarts => by_number(None, &|job| Some(f64::from(job.restarts) + f64::from(job.disruptions))),
+            Self::Restarts => by_number(None, &|job| Some(f64::from(job.all_restarts()))),
             Self::Metric(name) => by_number(Better::of(name), &|job| reported(job, name)?.trim().parse().ok()),
         }
     }

@@ -1,7 +1,5 @@
 //! Runs side by side. A job that can't be read doesn't hide the others.
 
-use std::collections::HashSet;
-
 use actix_web::web::{Data, Json, Query};
 use futures::future::join_all;
 use serde::Deserialize;
@@ -16,6 +14,7 @@ use super::{
 };
 use crate::{
     curves::{self, Difference, Role, Run, Summary, number},
+    distinct::each_once,
     problem::{Kind, Problem},
 };
 
@@ -34,8 +33,7 @@ struct Compared {
 }
 
 pub async fn runs(view: Data<View>, asked: Query<Asked>, reveal: Query<Reveal>) -> Result<Json<Value>, Problem> {
-    let mut seen = HashSet::new();
-    let names: Vec<_> = asked.jobs.split(',').filter(|name| !name.is_empty() && seen.insert(*name)).collect();
+    let names = each_once(asked.jobs.split(',').filter(|name| !name.is_empty()));
     if !(1..=MOST_JOBS).contains(&names.len()) {
         return Err(Kind::Invalid.because(format!("jobs: {} are named; choose 1 to {MOST_JOBS}", names.len())));
     }
@@ -53,7 +51,7 @@ pub async fn runs(view: Data<View>, asked: Query<Asked>, reveal: Query<Reveal>) 
     Ok(Json(json!({
         "runs": found.iter().map(shown_run).collect::<Vec<_>>(),
         "missing": missing,
-        "metrics": metric_names(&found),
+        "metrics": ranked_names(&found),
         "differences": differences.collect::<Vec<_>>(),
     })))
 }
@@ -78,10 +76,8 @@ fn shown_run(Compared { target, run, problem }: &Compared) -> Value {
 }
 
 /// Of all runs, most telling first.
-fn metric_names(found: &[Compared]) -> Vec<&str> {
-    let mut seen = HashSet::new();
-    let all = found.iter().flat_map(|compared| &compared.run.series).map(|series| series.name.as_str());
-    let mut names: Vec<_> = all.filter(|name| seen.insert(*name)).collect();
+fn ranked_names(found: &[Compared]) -> Vec<&str> {
+    let mut names = curves::names_among(found.iter().map(|compared| &compared.run));
     names.sort_by_cached_key(|name| (*name == PROGRESS, Role::rank(name)));
     names
 }

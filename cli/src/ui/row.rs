@@ -63,7 +63,7 @@ impl<'a> Row<'a> {
             message: Variables::of(object).hide_in(&job.message),
             percent: job.percent,
             eta: job.eta,
-            restarts: job.restarts.saturating_add(job.disruptions),
+            restarts: job.all_restarts(),
             runtime: &job.runtime,
             nodes: object["spec"]["trainer"]["numNodes"].as_i64(),
             suspend: job.suspend,
