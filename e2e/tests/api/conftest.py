@@ -28,14 +28,6 @@ def plane():
         yield plane
 
 
-@pytest.fixture
-def kube(plane):
-    """An administrator's client in a new namespace. Its jobs are deleted afterwards, to spare later servers."""
-    kube = plane.new_namespace()
-    yield kube
-    kube.delete_all("TrainJob")
-
-
 @pytest.fixture(scope="module")
 def controller(plane):
     with Controller(plane) as server:

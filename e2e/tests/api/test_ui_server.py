@@ -23,12 +23,6 @@ ACTIONS = ("suspend", "resume", "rerun", "delete")
 
 
 @pytest.fixture
-def view(kube):
-    with WebView(kube) as view:
-        yield view
-
-
-@pytest.fixture
 def job(kube):
     return kube.create(build.job())
 

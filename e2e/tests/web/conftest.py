@@ -1,16 +1,12 @@
 """The web view in real Chromium, against a real API server. Pods are stored but never run."""
 
-import struct
 from contextlib import ExitStack
-from datetime import UTC, datetime
 
 import pytest
 
-from harness import browser, build, neighbours
+from harness import browser, build, neighbours, records
 from harness.control_plane import ControlPlane
-from harness.kube import encode
 from harness.servers import Controller, Gateway
-from harness.web_view import WebView
 
 
 @pytest.fixture(scope="session")
@@ -25,24 +21,10 @@ def gateway(plane):
         yield server
 
 
-@pytest.fixture
-def kube(plane):
-    """An administrator's client in a new namespace."""
-    kube = plane.new_namespace()
-    yield kube
-    kube.delete_all("TrainJob")
-
-
 @pytest.fixture(scope="session")
 def chromium():
     with browser.chromium() as chromium:
         yield chromium
-
-
-@pytest.fixture
-def view(kube):
-    with WebView(kube) as view:
-        yield view
 
 
 @pytest.fixture
@@ -65,22 +47,6 @@ def recorded(kube):
     kube.create(build.runtime())
 
     def recorded(name, curves, *, restarts=(), start=1_800_000_000, **spec):
-        job = kube.create(build.job(name, suspend=True, **spec))
-
-        def points(values):
-            packed = (struct.pack(">qd", 1000 * (start + second), value)[2:] for second, value in enumerate(values))
-            return encode(b"".join(packed))
-
-        owner = {"apiVersion": build.API_VERSION, "kind": "TrainJob", "name": name, "uid": job["metadata"]["uid"]}
-        data = {
-            "spanSeconds": 1,
-            "restarts": [f"{datetime.fromtimestamp(start + second, UTC):%FT%TZ}" for second in restarts],
-            "curves": [
-                {"name": metric, "position": position, "points": points(values)}
-                for position, (metric, values) in enumerate(curves.items())
-            ],
-        }
-        metadata = {"name": name, "ownerReferences": [owner | {"controller": True}]}
-        kube.create({"kind": "TrainJobHistory", "metadata": metadata, "data": data})
+        records.create(kube, kube.create(build.job(name, suspend=True, **spec)), curves, start, restarts)
 
     return recorded
