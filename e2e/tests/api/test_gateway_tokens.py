@@ -1,13 +1,17 @@
 """Who can write to which job."""
 
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 
 from harness import audit, build, project, tokens, wait
 from harness.certificates import new_key
-from harness.reports import Reporter, crowd
+from harness.network import Relay
+from harness.reports import Reporter, crowd, report
 from harness.servers import Gateway
 
 REVIEWS = "trainyard_gateway_token_reviews_total"
@@ -171,3 +175,35 @@ def test_tokens_over_the_review_budget_are_accepted_and_reviewed_once_each(plane
     times = sorted(r.received.timestamp() - start for r in recording.requests("few-reviews", resource="tokenreviews"))
     assert len(times) == len(pods)
     assert all(count <= burst + qps * at for count, at in enumerate(times, 1))
+
+
+def test_reviews_do_not_pile_up_at_an_api_server_that_hangs(plane, kube):
+    pod, answering, senders = Reporter(kube), threading.Event(), 32
+    many = [tokens.reissue(pod.token, plane.signing_key, {"jti": str(number)}) for number in range(600)]
+    unlimited = {"statusServer": {"tokenReview": {"qps": 10_000, "burst": 10_000}}}
+    answering.set()
+    with (
+        Relay(lambda: answering.wait(120) and plane.port) as link,
+        Gateway(plane, unlimited, api_url=link.url) as gateway,
+    ):
+
+        def descriptors():
+            return len(list(Path(f"/proc/{gateway.process.pid}/fd").iterdir()))
+
+        def descriptors_after_report(token):
+            with plane.http() as http:
+                url, headers = f"{gateway.url}/apis/{pod.audience}", {"Authorization": f"Bearer {token}"}
+                assert http.post(url, headers=headers, json=report(1), timeout=30).ok
+            return descriptors()
+
+        before = descriptors()
+        answering.clear()
+        link.silence()
+        with ThreadPoolExecutor(senders) as pool:
+            most = max(pool.map(descriptors_after_report, many))
+        answering.set()
+        assert 2 * senders < most - before <= 256 + 3 * senders
+
+        # The places come free again. An empty report is never written, so its arrival must start the review.
+        kube.delete("Pod", pod.pod, grace=0)
+        wait.until_equal(lambda: pod.post(gateway, {}).status_code, 403, "a new token's refusal")

@@ -1,6 +1,12 @@
 //! TokenReviews, within their budget. Only the API server knows whether a token's pod still exists.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+    time::Duration,
+};
 
 use k8s_openapi::api::authentication::v1::TokenReviewStatus;
 use parking_lot::Mutex;
@@ -29,12 +35,15 @@ const UNCHECKED_TOKEN_WAIT: Duration = Duration::from_secs(2);
 const LONGEST_LINE: Duration = Duration::from_secs(1);
 /// Renewals stay back for this long after a new token found no budget. The SDK reports at most every 5 s.
 const NEW_TOKENS_LEAD: Duration = Duration::from_secs(10);
+/// Each holds a connection, and a large budget would let them pile up at a slow API server. The writer's come on top.
+const MOST_UNDER_WAY: usize = 256;
 
 type Pending = watch::Receiver<()>;
 
 pub struct Reviews {
     api: Api,
     budget: Limiter,
+    under_way: AtomicUsize,
     /// Held by the unchecked token that is next in line for the budget.
     unchecked_line: Turnstile,
     /// When a new token last had to go without its first review, and so without curves and live metrics.
@@ -46,10 +55,16 @@ pub struct Reviews {
 
 impl Reviews {
     pub fn new(api: Api, settings: &config::TokenReview, metrics: Arc<Metrics>) -> Arc<Self> {
-        let budget = Limiter::new(settings.qps, settings.burst);
-        let (unchecked_line, settings) = (Turnstile::new(1, 1), settings.clone());
-        let (new_token_missed, complaints) = (Mutex::default(), Seldom::default());
-        Arc::new(Self { api, budget, unchecked_line, new_token_missed, settings, metrics, complaints })
+        Arc::new(Self {
+            api,
+            budget: Limiter::new(settings.qps, settings.burst),
+            under_way: AtomicUsize::new(0),
+            unchecked_line: Turnstile::new(1, 1),
+            new_token_missed: Mutex::default(),
+            settings: settings.clone(),
+            metrics,
+            complaints: Seldom::default(),
+        })
     }
 
     /// Raises the budget to `qps`.
@@ -67,7 +82,7 @@ impl Reviews {
             let is_new = history.passed.is_none() && !history.refused;
             (is_new, history.is_due_on_arrival(now, !is_new && self.new_tokens_wait(now)))
         };
-        match self.join_or_start(token, || is_due && self.budget.try_acquire()) {
+        match self.join_or_start(token, || is_due && self.take_spare_budget()) {
             Some(mut pending) if is_new => {
                 let asked = token.history().asked.unwrap_or(now);
                 let _ = timeout_at(asked + NEW_TOKEN_WAIT, pending.changed()).await;
@@ -80,7 +95,11 @@ impl Reviews {
     /// Starts a token's first review, if there is budget to spare.
     pub fn catch_up(self: &Arc<Self>, token: &Arc<Token>) {
         let is_due = token.history().is_due_on_arrival(Instant::now(), false);
-        self.join_or_start(token, || is_due && !self.unchecked_line.is_occupied() && self.budget.try_acquire());
+        self.join_or_start(token, || is_due && !self.unchecked_line.is_occupied() && self.take_spare_budget());
+    }
+
+    fn take_spare_budget(&self) -> bool {
+        self.under_way.load(Ordering::Relaxed) < MOST_UNDER_WAY && self.budget.try_acquire()
     }
 
     fn new_tokens_wait(&self, now: Instant) -> bool {
@@ -112,7 +131,7 @@ impl Reviews {
         let _place = self.unchecked_line.enter(line).await;
         while !token.has_recent_verdict(now) {
             // Anyone can send these, so they never line up for the budget ahead of the writer.
-            match self.join_or_start(token, || self.budget.try_acquire()) {
+            match self.join_or_start(token, || self.take_spare_budget()) {
                 Some(pending) => return Some(pending),
                 None => sleep(self.budget.delay().max(Duration::from_millis(2))).await,
             }
@@ -139,8 +158,10 @@ impl Reviews {
             let (asked, (running, pending)) = (Instant::now(), watch::channel(()));
             (history.asked, history.pending) = (Some(asked), Some(pending));
             let (reviews, token) = (self.clone(), token.clone());
+            self.under_way.fetch_add(1, Ordering::Relaxed);
             self.api.spawn(async move {
                 reviews.review(&token, asked).await;
+                reviews.under_way.fetch_sub(1, Ordering::Relaxed);
                 token.history().pending = None;
                 drop(running);
             });
