@@ -17,7 +17,7 @@ use tokio::time::{Instant, sleep};
 use trainyard_platform::ApiServer;
 use trainyard_shared::{
     crd::{self, Crd},
-    evidence,
+    names::OWN_GROUP,
 };
 
 const MANAGER: &str = "trainyard-installer";
@@ -55,9 +55,9 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
     for crd in crd::shipped() {
         let name = name_of(&crd.manifest);
         match patiently(|| install_crd(&client, &crd, !arguments.skip_crds)).await {
-            // Jobs run without it, and the role of an older chart doesn't allow it.
-            Err(error) if crd.kind == evidence::KIND => {
-                report("CRD", name, &format!("skipped, so logs may not be kept: {error:#}"))
+            // Jobs run without our own kinds, and the role of an older chart doesn't allow them.
+            Err(error) if crd.manifest["spec"]["group"] == OWN_GROUP => {
+                report("CRD", name, &format!("skipped, so jobs may get no {}: {error:#}", crd.kind))
             }
             outcome => report("CRD", name, outcome.with_context(|| format!("CRD {name}"))?),
         }

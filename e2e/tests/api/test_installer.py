@@ -59,6 +59,17 @@ def test_an_empty_cluster_gets_crds_and_runtimes_in_one_run_and_a_second_changes
     assert bare_plane.kube.list(KIND) == before
 
 
+def test_only_kubeflows_crds_are_needed_because_a_released_chart_allows_no_others(bare_plane, install):
+    install()
+    own = [crd["metadata"]["name"] for crd in project.crds("trainyard") if crd["spec"]["group"] == "trainyard.io"]
+    for name in own:
+        bare_plane.kube.delete("CustomResourceDefinition", name)
+        bare_plane.kube.wait_gone("CustomResourceDefinition", name)
+    output = install(runtime("beside-missing-crds"), flags=["--skip-crds"])
+    assert own and all(f"CRD {name}: skipped" in output for name in own)
+    assert nodes(bare_plane, "beside-missing-crds") == 1
+
+
 def test_another_programs_crd_is_replaced_and_its_objects_stay(bare_plane, install):
     remove_crds(bare_plane)
     kube, ours = bare_plane.kube, next(c for c in project.crds("trainyard") if c["spec"]["names"]["kind"] == KIND)
