@@ -1,5 +1,7 @@
 //! A job's curves, and how two sets of them become one.
 
+use smol_str::SmolStr;
+
 use super::{
     MOST_DRIFT, MOST_METRICS, MOST_POINTS, MOST_RESTARTS, Millis, PROGRESS,
     sample::{self, Sample, Span},
@@ -18,7 +20,8 @@ pub struct Curves {
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Name {
-    pub text: Box<str>,
+    /// Every report is compared with it, so a short one is kept in place.
+    pub text: SmolStr,
     /// When it was first reported, and its place in that report.
     pub debut: (Millis, u16),
 }

@@ -2,6 +2,8 @@
 //!
 //! Sorting and thinning wait until the list is full, and then free a part of it, so a report's cost is constant.
 
+use smol_str::SmolStr;
+
 use super::{
     Curves, MOST_METRICS, MOST_POINTS, Millis, PROGRESS,
     curves::Name,
@@ -12,8 +14,8 @@ use crate::report::{self, Numbers};
 const SAMPLE_BYTES: usize = size_of::<Sample>();
 /// A name is taken only while there is room for its curve's ends and extremes, and for two more samples.
 const FEWEST_SAMPLES: usize = 6;
-/// What an allocator adds to a short text.
-const ALLOCATION_BYTES: usize = 16;
+/// What a text on the heap takes beyond its length.
+const ALLOCATION_BYTES: usize = 24;
 
 impl Curves {
     /// Adds a report's progress and metrics. To stay near `most_bytes`, curves get coarser and new names get none.
@@ -113,5 +115,5 @@ impl Curves {
 }
 
 fn bytes_of_name(name: &str) -> usize {
-    size_of::<Name>() + name.len() + ALLOCATION_BYTES
+    size_of::<Name>() + if name.len() < size_of::<SmolStr>() { 0 } else { name.len() + ALLOCATION_BYTES }
 }

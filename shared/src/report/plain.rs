@@ -41,12 +41,14 @@ impl<'a> Head<'a> {
     fn read(text: &mut Cursor<'a>) -> Option<(Self, bool)> {
         let mut head = Self::default();
         loop {
-            let earlier = match text.key()? {
-                "progressPercentage" => head.percent.replace(text.digits()?),
-                "estimatedRemainingSeconds" => head.eta.replace(text.digits()?),
-                "lastUpdatedTime" => head.time.replace(text.string()?),
-                "metrics" => return Some((head, true)),
-                _ => return None,
+            let earlier = if text.takes_key("progressPercentage") {
+                head.percent.replace(text.digits()?)
+            } else if text.takes_key("estimatedRemainingSeconds") {
+                head.eta.replace(text.digits()?)
+            } else if text.takes_key("lastUpdatedTime") {
+                head.time.replace(text.string()?)
+            } else {
+                return text.takes_key("metrics").then_some((head, true));
             };
             if earlier.is_some() {
                 return None;
@@ -62,13 +64,13 @@ impl<'a> Head<'a> {
         json.push_str(OPENING);
         if let Some(percent) = self.percent {
             numbers.percent = Some(percent.parse().ok().filter(|percent| *percent <= 100)?);
-            json.extend([r#""progressPercentage":"#, percent, ","]);
+            push_between(json, r#""progressPercentage":"#, percent, ",");
         }
         if let Some(eta) = self.eta {
             numbers.eta = Some(eta.parse().ok()?);
-            json.extend([r#""estimatedRemainingSeconds":"#, eta, ","]);
+            push_between(json, r#""estimatedRemainingSeconds":"#, eta, ",");
         }
-        json.extend([r#""lastUpdatedTime":""#, whole_seconds(self.time?)?, "Z\""]);
+        push_between(json, r#""lastUpdatedTime":""#, whole_seconds(self.time?)?, "Z\"");
         Some(numbers)
     }
 }
@@ -85,7 +87,8 @@ fn push_metrics<'a>(text: &mut Cursor<'a>, json: &mut String, numbers: &mut Numb
         text.expect_key("value")?;
         let value = text.string()?;
         text.expect(b'}')?;
-        json.extend([r#"{"name":""#, name, r#"","value":""#, value, r#""}"#]);
+        push_between(json, r#"{"name":""#, name, r#"","#);
+        push_between(json, r#""value":""#, value, r#""}"#);
         numbers.push(name.into(), value);
         if text.expect(b',').is_none() {
             json.push(']');
@@ -94,6 +97,14 @@ fn push_metrics<'a>(text: &mut Cursor<'a>, json: &mut String, numbers: &mut Numb
         json.push(',');
     }
     None
+}
+
+/// Inlined, so that the constants are copied without a call.
+#[inline(always)]
+fn push_between(json: &mut String, before: &str, text: &str, after: &str) {
+    json.push_str(before);
+    json.push_str(text);
+    json.push_str(after);
 }
 
 /// The start of a time in UTC, such as `2030-01-31T23:59:59.123456+00:00`, up to its fraction.
@@ -142,13 +153,19 @@ impl<'a> Cursor<'a> {
         (1..=LONGEST_TEXT).contains(&inside.len()).then_some(inside)
     }
 
-    fn key(&mut self) -> Option<&'a str> {
-        let key = self.string()?;
-        self.step_over(b':').map(|()| key)
+    /// Steps over the key and its colon, if they come next. Inlined, so that it is compared without a call.
+    #[inline(always)]
+    fn takes_key(&mut self, wanted: &str) -> bool {
+        let rest = self.text.as_bytes().get(self.at..).unwrap_or_default();
+        let rest = rest.strip_prefix(b" ").unwrap_or(rest);
+        let after =
+            rest.strip_prefix(b"\"").and_then(|rest| rest.strip_prefix(wanted.as_bytes())?.strip_prefix(b"\":"));
+        after.inspect(|after| self.at = self.text.len() - after.len()).is_some()
     }
 
+    #[inline(always)]
     fn expect_key(&mut self, wanted: &str) -> Option<()> {
-        (self.key()? == wanted).then_some(())
+        self.takes_key(wanted).then_some(())
     }
 
     fn digits(&mut self) -> Option<&'a str> {

@@ -1,11 +1,11 @@
 //! The tokens that we have seen, so that a known one costs a lookup instead of a signature check.
 
 use std::{
-    collections::HashMap,
     hash::{BuildHasher, RandomState},
     sync::Arc,
 };
 
+use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use super::Token;

@@ -108,7 +108,7 @@ impl Authenticator {
         let seconds = self.api.time().seconds(now);
         let header = Header::of(text).ok_or(Denial::Forbidden)?;
         let lifetime = claims::check(text, &job, seconds).ok_or(Denial::Forbidden)?;
-        let token = || Arc::new(Token::new(text, job, lifetime));
+        let token = || Arc::new(Token::new(text, self.queue.shared_key(job), lifetime));
         match self.keys.check(text, &header) {
             Signature::Good => Ok(token()),
             Signature::Bad => Err(Denial::Forbidden),

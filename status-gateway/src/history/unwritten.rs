@@ -1,7 +1,8 @@
 //! Every job's points that aren't stored yet, within one amount of memory that the jobs share equally.
 
-use std::{collections::HashMap, sync::Arc};
+use std::sync::Arc;
 
+use foldhash::HashMap;
 use parking_lot::Mutex;
 use tokio::{sync::Notify, time::Instant};
 use trainyard_shared::{

@@ -1,11 +1,8 @@
 //! Every job's series, in lanes, and the jobs that have something to send.
 
-use std::{
-    collections::{HashMap, VecDeque},
-    hash::{BuildHasher, RandomState},
-    sync::Arc,
-};
+use std::{collections::VecDeque, hash::BuildHasher, sync::Arc};
 
+use foldhash::{HashMap, quality::RandomState};
 use parking_lot::Mutex;
 use trainyard_shared::{history::Millis, report::Numbers};
 
@@ -53,7 +50,7 @@ impl Gauges {
     ) -> Self {
         Self {
             lanes: Default::default(),
-            hasher: RandomState::new(),
+            hasher: RandomState::default(),
             unreviewed: Unreviewed::default(),
             queue,
             most_metrics,

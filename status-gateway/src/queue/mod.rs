@@ -12,8 +12,9 @@ mod ready;
 mod slot;
 mod stored;
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
+use foldhash::HashMap;
 use parking_lot::Mutex;
 use tokio::{
     sync::{Notify, oneshot},
@@ -80,7 +81,7 @@ impl State {
 impl Queue {
     pub fn new(clock: Clock, metrics: Arc<Metrics>, random: fastrand::Rng) -> Self {
         let state = State {
-            slots: HashMap::new(),
+            slots: HashMap::default(),
             lines: Lines::default(),
             debts: Debts::default(),
             listing: 0,
@@ -131,6 +132,11 @@ impl Queue {
         for key in unseen.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
             self.remove(state, &key);
         }
+    }
+
+    /// The queue's own copy of a key, if it has one. Whoever keeps that shares its memory, and is looked up sooner.
+    pub fn shared_key(&self, key: JobKey) -> JobKey {
+        self.state.lock().slots.get_key_value(&key).map_or(key, |(own, _)| own.clone())
     }
 
     pub fn created(&self, key: &JobKey) -> Option<i64> {
