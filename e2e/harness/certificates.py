@@ -12,7 +12,6 @@ from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 Key = ec.EllipticCurvePrivateKey | rsa.RSAPrivateKey
-LOOPBACK = ipaddress.ip_address("127.0.0.1")
 VERSION_3 = bytes.fromhex("a003020102")
 ECDSA_WITH_SHA256 = bytes.fromhex("300a06082a8648ce3d040302")
 
@@ -63,9 +62,9 @@ class Authority:
             builder.add_extension(x509.BasicConstraints(ca=True, path_length=None), critical=True), self.key
         )
 
-    def server(self, *names: str, lifetime: timedelta = timedelta(days=30)) -> Leaf:
-        """A certificate for `localhost`, 127.0.0.1 and the given DNS names."""
-        hosts = [x509.IPAddress(LOOPBACK), *(x509.DNSName(name) for name in ("localhost", *names))]
+    def server(self, *names: str, address: str = "127.0.0.1", lifetime: timedelta = timedelta(days=30)) -> Leaf:
+        """A certificate for `localhost`, the address and the given DNS names."""
+        hosts = [x509.IPAddress(ipaddress.ip_address(address)), *(x509.DNSName(name) for name in ("localhost", *names))]
         subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "localhost")])
         return self._leaf(subject, x509.SubjectAlternativeName(hosts), lifetime)
 

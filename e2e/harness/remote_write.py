@@ -5,7 +5,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Self
 
-from harness import project
+from harness import prometheus
 from harness.control_plane import ControlPlane
 from harness.kube import Objects
 from harness.metrics import Metrics
@@ -22,15 +22,8 @@ class Prometheus:
     def __enter__(self) -> Self:
         folder = self.plane.folder / self.plane.unique("prometheus")
         folder.mkdir()
-        (folder / "config.yaml").write_text("{}")
-        flags = [
-            f"--config.file={folder}/config.yaml",
-            f"--storage.tsdb.path={folder}/data",
-            f"--web.listen-address={self._address}",
-            "--web.enable-remote-write-receiver",
-        ]
-        self.process = self.plane.spawn("prometheus", [project.tool("prometheus"), *flags])
-        self.process.wait_until(lambda: "Server is ready" in self.process.log(), "Prometheus to start")
+        self.process = self.plane.spawn("prometheus", prometheus.command(folder, {}, self._address))
+        prometheus.wait_ready(self.process)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -56,8 +49,8 @@ class Proxy:
     """Passes requests with the bearer `token` on, over TLS. It first answers with each code in `faults`, and holds
     every request while `flowing` is clear."""
 
-    def __init__(self, prometheus: Prometheus, token: str) -> None:
-        self.token, self._prometheus, self._port = token, prometheus, free_port()
+    def __init__(self, receiver: Prometheus, token: str) -> None:
+        self.token, self._prometheus, self._port = token, receiver, free_port()
         self.url = f"https://127.0.0.1:{self._port}/api/v1/write"
         self.faults: list[int] = []
         self.seen: list[tuple[int, bytes]] = []

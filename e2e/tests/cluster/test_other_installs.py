@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from cluster import addons, admin, local
+from cluster.prometheus import Prometheus
 from harness import build, jobs, manual, wait
 from harness.certificates import Authority
 from harness.control_plane import SYSTEM_NAMESPACE
@@ -72,12 +73,23 @@ def test_the_manual_installs_upgrades_replaces_the_ca_and_removes_everything(clu
     assert team.within(SYSTEM_NAMESPACE).list("Secret") == []
 
 
-def test_the_servers_run_on_mounted_certificates_with_every_option_on(cluster):
+@pytest.fixture
+def prometheus(cluster, tmp_path):
+    with Prometheus(cluster, tmp_path, {}) as prometheus:
+        yield prometheus
+
+
+def test_the_servers_run_on_mounted_certificates_with_every_option_on(cluster, prometheus):
     """cert-manager doesn't run here. The test fills the Secrets that the chart's Certificates ask for."""
     addons.install_jobset(cluster)
     system, team, ca = admin.new_team(cluster, SYSTEM_NAMESPACE), admin.new_team(cluster), Authority()
     values = merged(yaml.safe_load((CHART / "ci/everything-values.yaml").read_text()), addons.image_values(cluster))
     values["controller"]["image"]["digest"] = ""
+    remote_write = values["gateway"]["remoteWrite"]
+    remote_write["url"] = prometheus.write_url
+    for value, content in (("bearerTokenSecret", b"a-token"), ("caSecret", prometheus.ca.pem)):
+        name, key = remote_write[value]["name"], remote_write[value]["key"]
+        system.create({"kind": "Secret", "metadata": {"name": name}, "data": {key: encode(content)}})
     for item in sorted(Helm().render(values), key=lambda item: item["kind"] in ("Deployment", "Job")):
         if item["kind"] == "Certificate" and not item["spec"].get("isCA"):
             leaf = ca.server(*item["spec"]["dnsNames"])
@@ -94,4 +106,5 @@ def test_the_servers_run_on_mounted_certificates_with_every_option_on(cluster):
     team.create(admin.reporting_job(cluster))
     admin.wait_for_report(team)
     assert team.get("ConfigMap", "job-tls-config")["data"]["ca.crt"] == ca.pem.decode()
+    wait.until(lambda: prometheus.query('trainyard_job_progress_percent{trainjob="job"}'), "the live metrics", 120)
     admin.assert_servers_were_never_refused(cluster, SYSTEM_NAMESPACE)

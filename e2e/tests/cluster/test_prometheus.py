@@ -2,18 +2,17 @@
 
 import json
 import re
-import subprocess
 from string import Template
 
 import pytest
 import yaml
 
 from cluster import addons, admin
-from harness import build, jobs, manual, pods, project, wait
+from cluster.prometheus import Prometheus
+from harness import build, jobs, manual, pods, wait
 from harness.control_plane import SYSTEM_NAMESPACE
 from harness.helm import CHART, Helm, pick
 from harness.kube import secret_data
-from harness.process import Process, free_port
 from harness.servers import merged
 
 pytestmark = pytest.mark.local
@@ -22,28 +21,6 @@ DASHBOARD = json.loads((CHART / "monitoring/dashboard.json").read_text())
 WITH_OPERATOR, WITHOUT_OPERATOR, (SCRAPE,) = map(yaml.safe_load, manual.blocks("metrics.md", "Scraping", "yaml"))
 VALUES = merged(WITH_OPERATOR, WITHOUT_OPERATOR)
 VARIABLES = {"namespace": "team", "trainjob": "job", "metric": "loss", "__rate_interval": "5m"}
-
-
-class Prometheus:
-    def __init__(self, cluster, folder, scrapes):
-        self._inside, self._address = cluster.on_node_network(), f"127.0.0.1:{free_port()}"
-        config = {
-            "global": {"scrape_interval": "5s", "evaluation_interval": "5s"},
-            "rule_files": [str(CHART / "monitoring/alerts.yaml")],
-            "scrape_configs": scrapes,
-        }
-        (folder / "prometheus.yaml").write_text(yaml.safe_dump(config))
-        flags = [f"--config.file={folder}/prometheus.yaml", f"--storage.tsdb.path={folder}/data"]
-        command = [*self._inside, project.tool("prometheus"), *flags, f"--web.listen-address={self._address}"]
-        self.process = Process(command, folder / "prometheus.log")
-        self.process.wait_until(lambda: "Server is ready" in self.process.log(), "Prometheus to start")
-
-    def query(self, expression):
-        command = [project.tool("promtool"), "query", "instant", "--format=json", f"http://{self._address}", expression]
-        return json.loads(subprocess.check_output([*self._inside, *command]))
-
-    def up(self, selector):
-        return {series["metric"]["pod"]: series["value"][1] for series in self.query(f"up{{{selector}}}")}
 
 
 def scrape_configs(cluster, folder):
@@ -87,9 +64,13 @@ def prometheus(fresh_cluster, tmp_path_factory):
     admin.wait_for_report(team)
     pods.evict(team, pods.live(team)[0])
     jobs.wait_status(team, timeout=180, phase="Running", disruptions=1)
-    prometheus = Prometheus(cluster, folder, scrape_configs(cluster, folder))
-    yield prometheus
-    prometheus.process.kill()
+    config = {
+        "global": {"scrape_interval": "5s", "evaluation_interval": "5s"},
+        "rule_files": [str(CHART / "monitoring/alerts.yaml")],
+        "scrape_configs": scrape_configs(cluster, folder),
+    }
+    with Prometheus(cluster, folder, config) as prometheus:
+        yield prometheus
 
 
 @pytest.fixture(scope="module")

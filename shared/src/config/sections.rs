@@ -185,7 +185,7 @@ section!(StatusServer {
     shutdown_qps: f64 = 100.0,
     /// The largest report that is accepted.
     max_body_bytes: usize = 65_536,
-    /// Open connections, for each gateway replica. Each takes up to 40 KiB. Past it, the oldest stranger is closed.
+    /// Open connections, for each gateway replica. Each takes about 40 KiB. Past it, the oldest stranger is closed.
     max_connections: usize = 12_000,
     /// The Service in front of the gateway. Unset means `certManagement.webhookServiceName`.
     service_name: Option<String> = None,
