@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.kube import Object
 
 FILE = "my $$ 'trän' $(HOME).py"
-TEXT = "$(HOME) $$ $$(HOME) $HOME ${local_rank} `id` \"'\\ %s {0} é語🙂\nEOM\nEOF\n"
+TEXT = "$(HOME) $$ $$(HOME) $HOME ${local_rank} `id` \"'\\ %s {0} $é語🙂\nEOM\nEOF\n"
 ARGUMENTS = ["--", "--r", "--mca", "a", "b", ":", "", " ", "-x", "*", "no", "0o7", "\x7f\x85\u2028\ufffe", TEXT]
 MARK = "received "
 PROGRAM = f"""\ufeffimport hashlib, json, os, sys

@@ -25,12 +25,13 @@ pub fn variable(text: &str) -> Result<Variable, &'static str> {
     Ok(Variable { name: name.into(), value: value.into() })
 }
 
-/// The kubelet replaces `$(NAME)` and `$$` in a command, its arguments and its variables. Any other `$` stays.
+/// The kubelet replaces `$(NAME)` and `$$` in a command, its arguments and its variables. Any other `$` stays,
+/// but all except the newest kubelets spoil the character after it, unless that is ASCII.
 pub fn literal(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     let mut characters = text.chars().peekable();
     while let Some(c) = characters.next() {
-        if c == '$' && matches!(characters.peek(), Some('$' | '(')) {
+        if c == '$' && characters.peek().is_some_and(|next| matches!(next, '$' | '(') || !next.is_ascii()) {
             escaped.push('$');
         }
         escaped.push(c);
@@ -86,6 +87,7 @@ mod tests {
     fn only_what_the_kubelet_would_replace_is_escaped() {
         assert_eq!(literal("$HOME ${A} 5$"), "$HOME ${A} 5$");
         assert_eq!(literal("$(A) $$ $$(A) $$$"), "$$(A) $$$ $$$$(A) $$$$$");
+        assert_eq!(literal("$α$ $$€"), "$$α$ $$$$€");
     }
 
     #[test]

@@ -117,13 +117,14 @@ fn manifest(arguments: &Arguments, script: &Script, metadata: Value, found: &Fou
         Found::Unread(kind, _) => (*kind, false),
         Found::Missing => (arguments.runtime.kind.unwrap_or(RuntimeKind::Cluster), false),
     };
+    let is_for_flux = matches!(found, Found::Read(_, runtime) if runtime["spec"]["mlPolicy"]["flux"].is_object());
     let needs = Needs {
         pip: arguments.pip.clone(),
         env: arguments.variables.iter().map(|variable| variable.name.clone()).collect(),
         ignore_args: runtime_has_args && arguments.arguments.is_empty(),
     };
     let mut trainer = arguments.hardware.trainer();
-    (trainer.image, trainer.command) = (arguments.image.clone(), Some(script.command(needs)?));
+    (trainer.image, trainer.command) = (arguments.image.clone(), Some(script.command(needs, is_for_flux)?));
     let mut trainer = serde_json::to_value(trainer)?;
     words::set_arguments(&mut trainer, &arguments.arguments)?;
     words::set_variables(&mut trainer, &arguments.variables, &[])?;

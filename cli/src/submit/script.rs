@@ -79,9 +79,12 @@ impl Script {
         self.file.rsplit_once('.').map_or(&self.file, |(stem, _)| stem)
     }
 
-    pub fn command(&self, needs: Needs) -> anyhow::Result<Vec<String>> {
+    pub fn command(&self, needs: Needs, is_for_flux: bool) -> anyhow::Result<Vec<String>> {
+        // Flux replaces tags such as `{{name}}` in a command.
+        let is_a_template = |text: &str| is_for_flux && text.contains("{{");
         // Plain text stays readable in the manifest. JSON can't hold other encodings, nor YAML every character.
-        let plain = str::from_utf8(&self.content).ok().filter(|text| text.chars().all(is_plain));
+        let plain =
+            str::from_utf8(&self.content).ok().filter(|text| text.chars().all(is_plain) && !is_a_template(text));
         let text = plain.map_or_else(|| BASE64_STANDARD.encode(&self.content), String::from);
         let pieces = pieces(&text);
         let header = Header { file: self.file.clone(), pieces: pieces.len(), base64: plain.is_none(), needs };
@@ -125,7 +128,7 @@ mod tests {
     use super::*;
 
     fn command(content: &[u8]) -> Vec<String> {
-        Script::new("a.py".into(), content.into()).unwrap().command(Needs::default()).unwrap()
+        Script::new("a.py".into(), content.into()).unwrap().command(Needs::default(), false).unwrap()
     }
 
     #[test]

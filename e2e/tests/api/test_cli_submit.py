@@ -142,6 +142,14 @@ def test_every_stock_runtime_takes_a_script_with_a_long_name_but_torchtunes(kube
             assert (result.returncode, result.stderr) == (0, ""), path.stem
 
 
+@pytest.mark.parametrize("framework", ["flux", "torch"])
+def test_a_script_with_a_template_is_encoded_only_for_flux_which_would_fill_it_in(kube, tmp_path, framework):
+    kube.create(build.runtime(policy={framework: {}}))
+    (tmp_path / "train.py").write_text("print('Hello {{name}}')")
+    command = submit(kube, tmp_path / "train.py", "--dry-run")["spec"]["trainer"]["command"]
+    assert any("{{" in word for word in command) == (framework == "torch")
+
+
 def test_a_cluster_runtime_is_found_unless_the_namespace_has_one_of_its_name(kube, script):
     def kind(name):
         manifest = plugin.output(kube, "submit", script, "--dry-run", "--runtime", name)
