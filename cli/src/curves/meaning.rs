@@ -22,6 +22,12 @@ const COUNTED: &[&str] = &[
 ];
 /// With these a step is a limit or a length, and not the present one.
 const NOT_THE_PRESENT: &[&str] = &["total", "max", "num", "warmup", "remaining", "accumulation", "skipped", "per"];
+/// What else may come before `_step` or `_epoch` in a counter's name.
+#[rustfmt::skip]
+const WHOSE_STEP: &[&str] = &[
+    "global", "current", "cur", "last", "local", "micro", "train", "training", "trainer", "eval", "val", "test", "opt",
+    "optim", "optimizer", "grad", "gradient", "update", "env",
+];
 
 /// In the order in which people look at them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -51,7 +57,7 @@ impl Role {
             Some(_) if words.has(LOSSES) => Self::Loss,
             Some(_) => Self::Quality,
             None if words.has(TIMINGS) || words.has(&["per"]) || words.has(&["learning"]) => Self::Pace,
-            None if words.ends_with(COUNTED) => Self::Counter,
+            None if words.ends_with(COUNTED) && !is_measured_each_step(name) => Self::Counter,
             None => Self::Other,
         }
     }
@@ -75,6 +81,12 @@ impl Better {
             words.has(SCORES).then_some(Self::Higher)
         }
     }
+}
+
+/// Lightning logs `kl` as `kl_step` and `kl_epoch`.
+fn is_measured_each_step(name: &str) -> bool {
+    let measure = name.strip_suffix("_step").or_else(|| name.strip_suffix("_epoch")).map(Words::of);
+    measure.is_some_and(|words| !words.ends_with(WHOSE_STEP) && !words.ends_with(NOT_THE_PRESENT))
 }
 
 /// For a metric that may be the present step: how well, lowest first. A plain `step` may begin again each epoch.

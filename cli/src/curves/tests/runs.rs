@@ -36,8 +36,10 @@ fn a_name_tells_what_a_metric_is_and_what_is_better() {
         ("perplexity eval_wer top1_error", Role::Quality, lower),
         ("val_acc eval_f1 mAP@50 mIoU eval_rouge2 rougeL mean_token_accuracy", Role::Quality, higher),
         ("grad_norm loss_scale reward_std gloss accumulated 損失", Role::Other, None),
+        ("kl_step train/grad_norm_step entropy_epoch", Role::Other, None),
         ("lr learning_rate train_runtime eval_steps_per_second step_time", Role::Pace, None),
         ("step globalStep total_steps current_epoch total_flos num_input_tokens_seen", Role::Counter, None),
+        ("trainer/global_step ppo/epoch train_step optimizer_step max_step", Role::Counter, None),
     ] {
         names.split(' ').for_each(|name| assert_eq!((Role::of(name), Better::of(name)), (role, better), "{name}"));
     }
@@ -86,7 +88,7 @@ fn steps_are_interpolated_within_an_attempt_and_never_across_a_restart() {
     let (_, run) = run_of(attempts, steps.map(|(second, step)| (second, vec![("max_steps", 9.0), ("step", step)])));
     let found = [0, 15, 21, 23, 40, 52, 58, 99].map(|second| run.step_at(START + second * 1000).unwrap());
     assert_eq!(found, [100.0, 150.0, 200.0, 210.0, 210.0, 300.0, 0.0, 0.0]);
-    assert_eq!(run_of(json!({}), [(0, vec![("total_steps", 9.0), ("loss_step", 1.0)])]).1.step_at(START), None);
+    assert_eq!(run_of(json!({}), [(0, vec![("total_steps", 9.0), ("kl_step", 1.0)])]).1.step_at(START), None);
 }
 
 #[test]
