@@ -5,6 +5,7 @@
 mod differences;
 mod json;
 mod meaning;
+mod quotes;
 mod run;
 pub mod secrets;
 mod settings;
@@ -17,6 +18,7 @@ pub mod tests;
 pub use differences::{Difference, differences};
 pub use json::{number, number_text, timestamp};
 pub use meaning::{Better, Role};
+pub use quotes::Variables;
 pub use run::{Restart, Run, names_among};
 pub use stored::Stored;
 pub use summary::{Summary, best_first};

@@ -30,15 +30,15 @@ const LOCKS: &[&str] = &[
 /// Switches, and the types in Python's `token: str`.
 const NO_VALUES: &[&str] = &["", "0", "1", "true", "false", "none", "null", "(set)", "str", "bytes", "int", "bool"];
 
-/// Well-known issuers' tokens, a JWT, a bearer header, and a URL with a password.
+/// Well-known issuers' tokens, a JWT, a bearer header, and a URL with a password. A group is the secret part.
 static SECRET_VALUE: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let forms = [
-        r"\b(hf_|gh[pousr]_)[A-Za-z0-9]{20}",
-        r"\b(sk-|github_pat_|glpat-|xox[abps]-|AIza|wandb_v1_)[\w-]{20}",
-        r"\b(AKIA|ASIA)[A-Z0-9]{16}",
-        r"\beyJ[\w-]{8,}\.[\w-]{8,}\.",
-        r"\bBearer [\w.-]{8}",
-        r"://[^\s/:@]*:[^\s/@]+@",
+        r"\b(?:hf_|gh[pousr]_)[A-Za-z0-9]{20,}",
+        r"\b(?:sk-|github_pat_|glpat-|xox[abps]-|AIza|wandb_v1_)[\w-]{20,}",
+        r"\b(?:AKIA|ASIA)[A-Z0-9]{16}",
+        r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
+        r"\bBearer ([\w.-]{8,})",
+        r"://[^\s/:@]*:([^\s/@]+)@",
     ];
     Regex::new(&forms.join("|")).ok()
 });
@@ -89,13 +89,16 @@ fn is_named_as_secret(name: &str, value: &str) -> bool {
 }
 
 fn holds_secret(text: &str) -> bool {
-    let is_secret_literal = |found: regex_lite::Captures| {
-        let mut parts = found.iter().skip(1).flatten().map(|part| part.as_str());
-        parts.next().zip(parts.next()).is_some_and(|(name, value)| is_named_as_secret(name, value))
-    };
-    has_private_key(text)
-        || SECRET_VALUE.iter().any(|form| form.is_match(text))
-        || NAMED_LITERALS.iter().any(|form| form.captures_iter(text).any(is_secret_literal))
+    has_private_key(text) || within(text).next().is_some()
+}
+
+/// The secrets in a script, a command line or an address, each with a name that says that it is one.
+pub(super) fn within(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    let by_form = SECRET_VALUE.iter().flat_map(|form| form.captures_iter(text));
+    let by_form = by_form.filter_map(|found| Some(("secret", found.iter().flatten().last()?.as_str())));
+    let named = NAMED_LITERALS.iter().flat_map(|form| form.captures_iter(text));
+    let named = named.filter_map(|found| Some((found.get(1)?.as_str(), found.get(2)?.as_str())));
+    by_form.chain(named.filter(|(name, value)| is_named_as_secret(name, value)))
 }
 
 /// `--lr` or `-c`, and not `-0.5`.

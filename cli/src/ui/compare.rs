@@ -8,7 +8,7 @@ use trainyard_shared::history::{PROGRESS, Series};
 
 use super::{
     View, charts,
-    quotes::Reveal,
+    reveal::Reveal,
     row::Row,
     target::{Address, Target},
 };

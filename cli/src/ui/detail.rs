@@ -11,7 +11,7 @@ use trainyard_shared::{api::AttemptEvidence, yaml};
 use super::{
     View,
     cache::Cache,
-    quotes::{Reveal, Variables},
+    reveal::Reveal,
     row::{Metric, Row},
     target::{Address, Target},
 };
@@ -66,7 +66,7 @@ pub async fn job(view: Data<View>, address: Path<Address>, reveal: Query<Reveal>
             "warning": suspend::warning(&job),
         },
     });
-    let variables = Variables::unless(&reveal, &object);
+    let variables = reveal.what_to_hide(&object);
     ["why", "pods", "events", "kept"].into_iter().for_each(|quoting| variables.hide_within(&mut answer[quoting]));
     Ok(Json(answer))
 }
@@ -116,7 +116,7 @@ pub async fn manifest(view: Data<View>, address: Path<Address>, reveal: Query<Re
     if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
         metadata.remove("managedFields");
     }
-    let variables = Variables::unless(&reveal, &object);
+    let variables = reveal.what_to_hide(&object);
     let hidden = if reveal.secrets { 0 } else { secrets::hide(&mut object) };
     variables.hide_within(&mut object);
     let yaml = yaml::to_string(&object).map_err(|error| Kind::Failed.because(error.to_string()))?;

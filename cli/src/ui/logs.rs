@@ -15,10 +15,11 @@ use trainyard_shared::text;
 
 use super::{
     View,
-    quotes::{Reveal, Variables},
+    reveal::Reveal,
     target::{Address, Target},
 };
 use crate::{
+    curves::Variables,
     logs::{self, Cursor, Selection, Sink, Source},
     pod::Pod,
     problem::{Kind, Problem},
@@ -69,8 +70,7 @@ pub async fn stream(
     let target = Target::fetch(&view, &address).await?;
     let pods = Pod::list(&target.cluster, &target.job).await?;
     let (sender, receiver) = mpsc::channel(MOST_WAITING_LINES);
-    let page =
-        Page { sender, variables: Variables::unless(&reveal, &target.object), knows_of_the_limit: Cell::new(false) };
+    let page = Page { sender, variables: reveal.what_to_hide(&target.object), knows_of_the_limit: Cell::new(false) };
     actix_web::rt::spawn(async move {
         tokio::select! {
             _ = page.send_all(&target, &pods, &selection) => {}

@@ -10,7 +10,7 @@ mod files;
 mod guard;
 mod jobs;
 mod logs;
-mod quotes;
+mod reveal;
 mod routes;
 mod row;
 mod sparklines;

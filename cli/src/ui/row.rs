@@ -5,8 +5,11 @@ use serde::Serialize;
 use serde_json::Value;
 use trainyard_shared::text;
 
-use super::quotes::Variables;
-use crate::{curves::Role, job::Job, kueue::QUEUE_LABEL};
+use crate::{
+    curves::{Role, Variables},
+    job::Job,
+    kueue::QUEUE_LABEL,
+};
 
 const LONGEST_SHORT_MESSAGE: usize = 300;
 
@@ -60,7 +63,7 @@ impl<'a> Row<'a> {
             reported: job.reported,
             phase: &job.phase_name,
             reason: &job.reason,
-            message: Variables::of(object).hide_in(&job.message),
+            message: Variables::hide_once(object, &job.message),
             percent: job.percent,
             eta: job.eta,
             restarts: job.all_restarts(),

@@ -97,3 +97,12 @@ fn a_patch_has_a_short_path() {
     };
     assert_eq!(between(&["a", "b"].map(patched)), ["runtimePatches[me].replicatedJobs[node].nodeSelector.pool: a | b"]);
 }
+
+#[test]
+fn a_secret_is_hidden_apart_from_its_flag_too() {
+    let secrets = ["swordfish", "barracuda"];
+    let in_args = trainers(secrets.map(|it| json!({"command": ["train", "--api-key"], "args": [it]})));
+    assert_eq!(in_args, ["trainer.args[0]: (hidden) | (hidden)"]);
+    let below = trainers(secrets.map(|it| json!({"command": ["sh", "-c", format!("train --api-key \\\n  {it}")]})));
+    assert_eq!(below, ["trainer.command[-c]: (hidden) | (hidden)"]);
+}

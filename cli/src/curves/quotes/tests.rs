@@ -62,3 +62,25 @@ fn names_stay_whole() {
     of_variable("PGPASSWORD", "postgres").hide_within(&mut shown);
     assert_eq!(shown, answer(HIDDEN));
 }
+
+#[test]
+fn a_secret_within_a_script_or_an_address_is_hidden() {
+    let token = format!("hf_{}", "a".repeat(34));
+    for (holder, secret) in [
+        (format!("import os\nlogin('{token}')"), token.as_str()),
+        ("login(token='swordfish')".into(), "swordfish"),
+        ("export HF_TOKEN=swordfish && train".into(), "swordfish"),
+        ("https://store/data?sv=1&sig=swordfish%2B&se=2".into(), "swordfish%2B"),
+        ("postgres://me:swordfish@db/runs".into(), "swordfish"),
+    ] {
+        for spec in [
+            json!({"trainer": {"command": ["sh", "-c", holder]}}),
+            json!({"trainer": {"env": [{"name": "SETUP", "value": holder}]}}),
+            json!({"initializer": {"model": {"storageUri": holder}}}),
+        ] {
+            let (job, message) = (json!({"spec": spec}), format!("training with {secret} failed"));
+            assert_eq!(Variables::of(&job).hide_in(&message), "training with (hidden) failed", "{job}");
+            assert_eq!(Variables::hide_once(&job, &message), "training with (hidden) failed", "{job}");
+        }
+    }
+}

@@ -1,11 +1,10 @@
 //! A job's errors and logs may quote its secret variables and arguments.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::HashSet};
 
-use serde::Deserialize;
 use serde_json::Value;
 
-use crate::curves::secrets::{self, HIDDEN};
+use super::secrets::{self, HIDDEN};
 
 /// A shorter value would be found in texts that have nothing to do with it.
 const SHORTEST_VALUE: usize = 8;
@@ -15,13 +14,6 @@ const FREE_TEXT: &[&str] = &[
     "message", "detail", "summary", "error", "traceback", "stacks", "log", "value", "command", "args", "annotations",
     "storageUri",
 ];
-
-/// The part of a query that asks to see secrets.
-#[derive(Deserialize)]
-pub struct Reveal {
-    #[serde(default)]
-    pub secrets: bool,
-}
 
 /// A value that may be a secret. That is judged only once a text quotes it, since each row of a long list has many.
 struct Candidate {
@@ -39,20 +31,40 @@ impl Candidate {
     }
 }
 
-/// The values of a job's variables and flags, the longest first, since one may hold another.
+/// The values of a job's variables and flags, and the secrets within its other texts.
+/// The longest comes first, since one may hold another.
 #[derive(Default)]
 pub struct Variables(Vec<Candidate>);
 
 impl Variables {
     pub fn of(job: &Value) -> Self {
+        Self::searching(job, &|_| true)
+    }
+
+    /// For a single text. Searching a script is slow, so it skips the lines that share no word with that text.
+    pub fn hide_once(job: &Value, text: &str) -> String {
+        let known: HashSet<_> = long_words(text).collect();
+        Self::searching(job, &|line| long_words(line).any(|word| known.contains(word))).hide_in(text)
+    }
+
+    fn searching(job: &Value, is_of_interest: &dyn Fn(&str) -> bool) -> Self {
         let mut variables = Self::default();
         variables.collect(&job["spec"]);
+        variables.search(&job["spec"], is_of_interest);
         variables.0.sort_by_key(|candidate| Reverse(candidate.received.len()));
         variables
     }
 
-    pub fn unless(reveal: &Reveal, job: &Value) -> Self {
-        if reveal.secrets { Self::default() } else { Self::of(job) }
+    fn search(&mut self, part: &Value, is_of_interest: &dyn Fn(&str) -> bool) {
+        match part {
+            Value::String(text) => {
+                let lines = text.lines().filter(|line| line.len() >= SHORTEST_VALUE && is_of_interest(line));
+                lines.flat_map(secrets::within).for_each(|(name, value)| self.add(name, value));
+            }
+            Value::Array(items) => items.iter().for_each(|item| self.search(item, is_of_interest)),
+            Value::Object(fields) => fields.values().for_each(|field| self.search(field, is_of_interest)),
+            _ => {}
+        }
     }
 
     /// The trainer has variables, and so have the initializers and any container of a patch.
@@ -108,6 +120,10 @@ impl Variables {
         }
     }
 
+    pub fn are_quoted_in(&self, text: &str) -> bool {
+        self.0.iter().any(|candidate| candidate.is_secret_in(text))
+    }
+
     pub fn hide_in(&self, text: &str) -> String {
         let quoted = self.0.iter().filter(|candidate| candidate.is_secret_in(text));
         quoted.fold(text.into(), |text, secret| text.replace(&secret.written, HIDDEN).replace(&secret.received, HIDDEN))
@@ -130,6 +146,10 @@ impl Variables {
             _ => {}
         }
     }
+}
+
+fn long_words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| word.len() > 2)
 }
 
 #[cfg(test)]
