@@ -29,7 +29,8 @@ export class LogStream {
   problem = null;
   /** @type {LogLine[]} */
   #arrived = [];
-  #isRepeat = false;
+  /** The containers that have sent a line on this connection. @type {Set<string>} */
+  #heard = new Set();
   #timer = 0;
 
   /** @param {string} path @param {AbortSignal} signal */
@@ -49,7 +50,8 @@ export class LogStream {
     let watchdog = setTimeout(hangUp, SILENCE_MS);
     try {
       const reply = await send(path, { signal: AbortSignal.any([signal, connection.signal]) });
-      [this.state, this.problem, this.#isRepeat] = ["live", null, true];
+      [this.state, this.problem] = ["live", null];
+      this.#heard.clear();
       this.notes.clear();
       for await (const messages of jsonLines(reply)) {
         clearTimeout(watchdog);
@@ -79,14 +81,29 @@ export class LogStream {
     clearTimeout(this.#timer);
     this.#timer = 0;
     if (this.#arrived.length) {
-      // A new connection starts with the tail again. Until then, the old lines are better than none.
-      const all = [...(this.#isRepeat ? [] : this.lines), ...this.#arrived];
-      this.lines = newest(inOrderOfTime(all));
-      [this.#arrived, this.#isRepeat] = [[], false];
+      this.lines = newest(inOrderOfTime([...this.#unrepeated(), ...this.#arrived]));
+      this.#arrived = [];
     }
     redraw();
   }
+
+  /** A new connection starts with each container's tail again. Its older lines stay, as do those of pods that are gone. */
+  #unrepeated() {
+    /** @type {Map<string, number>} */
+    const repeatedFrom = new Map();
+    for (const line of this.#arrived) {
+      if (!this.#heard.has(sourceOf(line))) repeatedFrom.set(sourceOf(line), line.time ?? 0);
+      this.#heard.add(sourceOf(line));
+    }
+    if (!repeatedFrom.size) return this.lines;
+    return this.lines.filter(
+      (line) => (line.time ?? Number.MAX_VALUE) < (repeatedFrom.get(sourceOf(line)) ?? Infinity),
+    );
+  }
 }
+
+/** @param {LogLine} line */
+const sourceOf = ({ position, container }) => `${position}/${container}`;
 
 /**
  * Ranks arrive interleaved. A line without a time stays behind the one before it.

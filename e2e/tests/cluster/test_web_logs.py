@@ -40,3 +40,33 @@ def test_logs_are_followed_by_rank_searched_and_held_still_for_reading(kube, she
         assert log.evaluate("log => log.scrollTop") == 0
         news.click()
         expect(lines.last).to_be_in_viewport()
+
+
+def set_hidden(page, hidden):
+    """Headless Chromium has every tab in sight."""
+    script = """hidden => {
+        Object.defineProperty(document, "hidden", {value: hidden, configurable: true});
+        document.dispatchEvent(new Event("visibilitychange"));
+    }"""
+    page.evaluate(script, hidden)
+
+
+def test_a_tab_that_was_in_the_background_keeps_its_lines_and_repeats_none(kube, shell_image):
+    script = "trap exit TERM; echo mark $(cat /proc/sys/kernel/random/uuid); while true; do sleep 0.2; done"
+    main = build.container(image=shell_image, command=["bash", "-c", script])
+    kube.create(build.runtime(jobs=[build.replicated_job(containers=[main])]))
+    kube.create(build.job(trainer={"numNodes": 2}))
+    with WebView(kube) as view, browser.chromium() as chromium, browser.new_page(chromium) as page:
+        page.goto(f"{view.origin}/jobs/{kube.namespace}/job?tab=logs&find=mark#token={view.secret}")
+        lines = page.get_by_role("log").locator(".log-line")
+        expect(lines).to_have_count(2, timeout=300_000)
+        before = lines.all_inner_texts()
+
+        set_hidden(page, True)
+        replaced = kube.list("Pod")[0]["metadata"]["name"]
+        kube.delete("Pod", replaced)
+        kube.wait_gone("Pod", replaced)
+        set_hidden(page, False)
+        expect(lines).to_have_count(3, timeout=300_000)
+        after = lines.all_inner_texts()
+        assert after[:2] == before and after[2] not in before
