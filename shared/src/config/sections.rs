@@ -180,7 +180,7 @@ section!(StatusServer {
     qps: f64 = 5.0,
     /// How many status writes may go at once after a quiet time.
     burst: u32 = 10,
-    /// Status writes per second while a stopping replica flushes the reports that it holds.
+    /// Requests per second while a stopping replica writes the reports that it holds, and then their curves.
     #[serde(rename = "shutdownQPS")]
     shutdown_qps: f64 = 100.0,
     /// The largest report that is accepted.

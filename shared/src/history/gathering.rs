@@ -105,7 +105,8 @@ impl Curves {
         self.samples.shrink_to(capacity);
     }
 
-    fn fewest_bytes(&self) -> usize {
+    /// The least memory in which all of its names keep a curve.
+    pub fn fewest_bytes(&self) -> usize {
         self.bytes_of_names() + self.names.len() * FEWEST_SAMPLES * SAMPLE_BYTES
     }
 

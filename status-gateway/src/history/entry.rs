@@ -25,6 +25,8 @@ const HOPELESS: u8 = 4;
 /// After this long without a report, a job's names and its unreviewed points are forgotten.
 const IDLE: Duration = Duration::from_mins(15);
 const MOST_UNREVIEWED_TOKENS: usize = 4;
+/// This many writes of a finished job go first: its last points may come late, but its pods may also never stop.
+const LAST_WRITES: u8 = 3;
 
 pub struct Entry {
     pub uid: Box<str>,
@@ -54,7 +56,14 @@ enum End {
     /// The job has finished, so its record goes first.
     Unwritten,
     Claimed,
-    Written,
+    /// With how often.
+    Written(u8),
+}
+
+/// Of a job's memory, in bytes.
+struct Shares {
+    reviewed: usize,
+    each_unreviewed: usize,
 }
 
 impl Entry {
@@ -92,14 +101,14 @@ impl Entry {
         let time = if is_tied { self.last_time + 1 } else { time };
         (self.last_report, self.last_time) = (now, time);
         self.apply_verdicts();
-        let share = self.share_of(most_bytes);
+        let shares = self.shares_of(most_bytes);
         if token.is_trusted() {
-            self.curves.add(time, report, share);
+            self.curves.add(time, report, shares.reviewed);
         } else if let Some((_, curves)) = self.unreviewed.iter_mut().find(|(known, _)| Arc::ptr_eq(known, token)) {
-            curves.add(time, report, share);
+            curves.add(time, report, shares.each_unreviewed);
         } else if !token.is_refused() {
             let mut curves = Curves::default();
-            curves.add(time, report, share);
+            curves.add(time, report, shares.each_unreviewed);
             self.unreviewed.drain(..self.unreviewed.len().saturating_sub(MOST_UNREVIEWED_TOKENS - 1));
             self.unreviewed.reserve_exact(1);
             self.unreviewed.push((token.clone(), curves));
@@ -117,8 +126,14 @@ impl Entry {
         });
     }
 
-    fn share_of(&self, most_bytes: usize) -> usize {
-        most_bytes / (self.unreviewed.len() + usize::from(!self.curves.is_empty())).max(1)
+    /// They are equal, except that the reviewed curves lose no name to points that may yet be refused.
+    fn shares_of(&self, most_bytes: usize) -> Shares {
+        let waiting = self.unreviewed.len();
+        if waiting == 0 || self.curves.is_empty() {
+            return Shares { reviewed: most_bytes, each_unreviewed: most_bytes / waiting.max(1) };
+        }
+        let reviewed = self.curves.fewest_bytes().clamp(most_bytes / (waiting + 1), most_bytes);
+        Shares { reviewed, each_unreviewed: (most_bytes - reviewed) / waiting }
     }
 
     /// Catches up with reviews and with the memory that it may have. Returns the bytes that it holds.
@@ -127,13 +142,10 @@ impl Entry {
         if now >= self.last_report + IDLE {
             self.unreviewed.clear();
         }
-        let share = self.share_of(most_bytes);
-        let all = self.unreviewed.iter_mut().map(|(_, curves)| curves).chain([&mut self.curves]);
-        all.map(|curves| {
-            curves.shrink_to(share);
-            curves.bytes()
-        })
-        .sum()
+        let shares = self.shares_of(most_bytes);
+        self.curves.shrink_to(shares.reviewed);
+        self.unreviewed.iter_mut().for_each(|(_, curves)| curves.shrink_to(shares.each_unreviewed));
+        self.curves.bytes() + self.unreviewed.iter().map(|(_, curves)| curves.bytes()).sum::<usize>()
     }
 
     pub fn unreviewed_tokens(&self) -> impl Iterator<Item = &Arc<Token>> {
@@ -158,7 +170,11 @@ impl Entry {
     pub fn succeed(&mut self, stored: &Curves, now: Instant) {
         self.curves = self.curves.merged(&stored.without_points());
         (self.last_turn, self.failures, self.retry_at) = (Some(now), 0, None);
-        self.advance(End::Claimed, End::Written);
+        self.end = match self.end {
+            End::Claimed => End::Written(1),
+            End::Written(times) => End::Written(times.saturating_add(1)),
+            other => other,
+        };
     }
 
     /// Takes back the points that weren't stored.
@@ -192,9 +208,10 @@ impl Entry {
         if self.claimed || self.curves.is_empty() || (flushing && self.failures >= TRIES_IN_FLUSH) {
             return None;
         }
-        let goes_first = self.end == End::Unwritten && self.failures < HOPELESS;
+        let goes_first = matches!(self.end, End::Unwritten | End::Written(..LAST_WRITES)) && self.failures < HOPELESS;
+        let is_due = flushing || (goes_first && self.end == End::Unwritten);
         let class = if goes_first { Class::Completing } else { Class::Ordinary };
-        let due = self.retry_at.unwrap_or_else(|| if flushing || goes_first { now } else { self.next_turn() });
+        let due = self.retry_at.unwrap_or_else(|| if is_due { now } else { self.next_turn() });
         let turn = self.last_turn.map_or(Turn::First(self.first_report), Turn::After);
         Some(if due > now { Line::Later(due) } else { Line::Ready(class, turn) })
     }

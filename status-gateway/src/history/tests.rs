@@ -271,6 +271,45 @@ async fn a_finished_job_that_goes_on_reporting_is_written_every_five_seconds() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_finished_job_s_late_points_go_first_too_but_not_for_ever() {
+    let (server, early, late) = (Server::default(), reviewed(0), token(0));
+    let replica = Replica::new(&server, 1000);
+    (1..1000).for_each(|job| replica.report(&reviewed(job), 1));
+    replica.report(&early, 0);
+    replica.report(&late, 1);
+    // It is never reviewed, so the job isn't forgotten between its writes.
+    replica.report(&token(0), 2);
+    replica.queue.observe(&key(0), job("uid", true));
+    replica.unwritten.observe(&key(0), &job("uid", true));
+    pass(10.0).await;
+    late.record_verdict(Instant::now(), true);
+    pass(10.0).await;
+    assert_eq!(server.losses(0), [0.0, 1.0]);
+
+    for loss in 3..60 {
+        replica.report(&late, loss);
+        pass(1.0).await;
+    }
+    assert_eq!(server.0.lock().written.iter().filter(|job| **job == key(0)).count(), 3);
+}
+
+#[tokio::test(start_paused = true)]
+async fn points_that_wait_for_a_review_cost_the_reviewed_ones_no_name() {
+    let server = Server::default();
+    let replica = Replica::new(&server, 400);
+    replica.recorder.give_way();
+    (0..400).for_each(|job| replica.report(&reviewed(job), 0));
+    let metrics = (0..15).map(|number| (format!("m{number}").into(), 1.0)).collect();
+    let report = Numbers { metrics, ..Numbers::default() };
+    for token in [reviewed(0), token(0), token(0)] {
+        replica.unwritten.add(&token, 1000, &report, Instant::now());
+    }
+    pass(6.0).await;
+    replica.recorder.flush(100.0).await;
+    assert_eq!(server.losses(0).iter().sum::<f64>(), 15.0);
+}
+
+#[tokio::test(start_paused = true)]
 async fn reports_of_one_millisecond_stay_in_order() {
     let (server, token) = (Server::default(), reviewed(0));
     let replica = Replica::new(&server, 1);
