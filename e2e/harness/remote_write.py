@@ -53,6 +53,8 @@ class Proxy:
         self.token, self._prometheus, self._port = token, receiver, free_port()
         self.url = f"https://127.0.0.1:{self._port}/api/v1/write"
         self.faults: list[int] = []
+        self.headers: dict[str, str] = {}
+        """Added to each answer."""
         self.seen: list[tuple[int, bytes]] = []
         """Each answer's code, with the request's body."""
         self.flowing = threading.Event()
@@ -67,7 +69,8 @@ class Proxy:
                 code = proxy._answer({name.lower(): value for name, value in self.headers.items()}, body)
                 proxy.seen.append((code, body))
                 self.send_response(code)
-                self.send_header("Content-Length", "0")
+                for name, value in {"Content-Length": "0", **proxy.headers}.items():
+                    self.send_header(name, value)
                 self.end_headers()
 
             def log_message(self, *_: object) -> None:

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from harness import build, wait
+from harness.certificates import Authority
 from harness.process import free_port
 from harness.remote_write import Prometheus, Proxy
 from harness.reports import Reporter, crowd, finish, metrics, report
@@ -111,6 +112,18 @@ def test_server_errors_and_429_are_retried_and_other_refusals_are_not(prometheus
     assert [code for code, body in proxy.seen if body == first_try] == [503, 429, 500, 204]
 
 
+def test_retry_after_is_obeyed_and_a_redirect_is_not_followed(plane, prometheus, token_file, kube):
+    pod, files = Reporter(kube), {"bearerTokenFile": str(token_file), "caFile": str(plane.ca_file)}
+    with Proxy(prometheus, token_file.read_text().strip()) as proxy, sending(plane, proxy.url, **files) as gateway:
+        proxy.headers |= {"Retry-After": "5", "Location": proxy.url}
+        proxy.faults += [429, 307]
+        began = time.monotonic()
+        pod.send(gateway, loss(1))
+        wait.until(lambda: gateway.metrics().total(REQUESTS, result="refused") == 1, "the refusal")
+        assert time.monotonic() - began >= 5
+        assert [code for code, _ in proxy.seen] == [429, 307]
+
+
 def test_a_receiver_that_hangs_holds_up_nothing_and_then_gets_the_newest(prometheus, proxy, proxied, kube):
     pod = Reporter(kube)
     proxy.flowing.clear()
@@ -141,6 +154,17 @@ def test_a_replaced_token_is_used_at_once(prometheus, proxy, proxied, token_file
     Reporter(kube).send(proxied, loss(7))
     wait.until_equal(lambda: prometheus.values(losses(kube)), [7], "the loss")
     assert "sesame" not in proxied.process.log()
+
+
+@pytest.mark.slow
+def test_a_replaced_ca_is_trusted_without_a_restart(plane, prometheus, proxy, token_file, kube, tmp_path):
+    ca_file = tmp_path / "ca.crt"
+    ca_file.write_bytes(Authority("another").pem)
+    with sending(plane, proxy.url, bearerTokenFile=str(token_file), caFile=str(ca_file)) as gateway:
+        Reporter(kube).send(gateway, loss(7))
+        wait.until(lambda: gateway.metrics().total(REQUESTS, result="retried"), "a retry")
+        ca_file.write_bytes(plane.ca_file.read_bytes())
+        wait.until_equal(lambda: prometheus.values(losses(kube)), [7], "the loss", 120)
 
 
 def test_a_dead_receiver_stops_neither_statuses_nor_a_rollout(plane, kube):

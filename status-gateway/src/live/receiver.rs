@@ -146,3 +146,22 @@ async fn explanation(mut response: Response) -> anyhow::Error {
     let start = response.chunk().await.ok().flatten().unwrap_or_default();
     anyhow!("{}: {:.300}", response.status(), String::from_utf8_lossy(&start).trim())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_request_that_is_never_answered_is_given_up_after_five_minutes() {
+        let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
+        let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = Some(format!("http://{}/write", silent.local_addr().unwrap()));
+        let metrics = Arc::new(Metrics::register(&prometheus::Registry::new()).unwrap());
+        let receiver = Receiver::new(&RemoteWrite { url, ..RemoteWrite::default() }, metrics.clone()).await;
+        let (receiver, began) = (receiver.unwrap().unwrap(), Instant::now());
+        let delivery = receiver.deliver(Request { body: Bytes::new(), samples: 1 });
+        assert!(tokio::time::timeout(Duration::from_mins(6), delivery).await.is_ok());
+        assert!(began.elapsed() >= Duration::from_mins(5));
+        assert_eq!([metrics.remote_write.refused.get(), metrics.remote_write.samples.get()], [1, 0]);
+    }
+}
