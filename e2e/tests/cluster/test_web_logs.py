@@ -52,7 +52,7 @@ def set_hidden(page, hidden):
 
 
 def test_a_tab_that_was_in_the_background_keeps_its_lines_and_repeats_none(kube, shell_image):
-    script = "trap exit TERM; echo mark $(cat /proc/sys/kernel/random/uuid); while true; do sleep 0.2; done"
+    script = "trap 'exit 1' TERM; echo mark $(cat /proc/sys/kernel/random/uuid); while true; do sleep 0.2; done"
     main = build.container(image=shell_image, command=["bash", "-c", script])
     kube.create(build.runtime(jobs=[build.replicated_job(containers=[main])]))
     kube.create(build.job(trainer={"numNodes": 2}))
