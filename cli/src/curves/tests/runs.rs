@@ -88,7 +88,8 @@ fn steps_are_interpolated_within_an_attempt_and_never_across_a_restart() {
     let (_, run) = run_of(attempts, steps.map(|(second, step)| (second, vec![("max_steps", 9.0), ("step", step)])));
     let found = [0, 15, 21, 23, 40, 52, 58, 99].map(|second| run.step_at(START + second * 1000).unwrap());
     assert_eq!(found, [100.0, 150.0, 200.0, 210.0, 210.0, 300.0, 0.0, 0.0]);
-    assert_eq!(run_of(json!({}), [(0, vec![("total_steps", 9.0), ("kl_step", 1.0)])]).1.step_at(START), None);
+    let no_steps = vec![("total_steps", 9.0), ("loss_step", 1.0), ("kl_step", 1.0)];
+    assert_eq!(run_of(json!({}), [(0, no_steps)]).1.step_at(START), None);
 }
 
 #[test]
