@@ -13,6 +13,7 @@ mod metrics;
 mod probes;
 mod process;
 pub mod server;
+mod signal;
 pub mod tls;
 pub mod watch;
 
@@ -26,4 +27,5 @@ pub use self::{
     probes::{Condition, Readiness},
     process::{Process, run},
     server::Server,
+    signal::StopSignal,
 };

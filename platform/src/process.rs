@@ -5,15 +5,14 @@ use std::{io::Write, path::PathBuf, process::ExitCode, sync::Arc};
 use actix_http::{Request, Response, body::BoxBody};
 use actix_web::web::ServiceConfig;
 use rustls::ServerConfig;
-use tokio::{
-    runtime::Handle,
-    signal::unix::{SignalKind, signal},
-    task::block_in_place,
-};
+use tokio::{runtime::Handle, task::block_in_place};
 use tokio_util::sync::CancellationToken;
 use trainyard_shared::{config::Configuration, errors::causes};
 
-use crate::{ApiServer, Certificate, Condition, Flags, Readiness, Server, flags, metrics, probes, server::Budget, tls};
+use crate::{
+    ApiServer, Certificate, Condition, Flags, Readiness, Server, StopSignal, flags, metrics, probes, server::Budget,
+    tls,
+};
 
 /// The work is waiting for the API server, and a large node's 200 threads would only cost memory.
 const MOST_THREADS: usize = 4;
@@ -61,6 +60,8 @@ pub struct Process {
     pub readiness: Readiness,
     /// Cancelled by SIGTERM or SIGINT, which also fails the readiness probe.
     pub stopping: CancellationToken,
+    /// The same, with its time.
+    pub signal: StopSignal,
     tls: Arc<ServerConfig>,
     listening: Condition,
 }
@@ -73,7 +74,8 @@ impl Process {
         let certificate = Certificate::default();
         let tls = tls::server_config(&config.tls, flags.enable_http2, certificate.clone())?;
         let api = ApiServer::connect(flags.kubeconfig.as_deref()).await?;
-        let stopping = on_signal()?;
+        let signal = StopSignal::listen()?;
+        let stopping = signal.token();
 
         let readiness = Readiness::default();
         let listening = readiness.condition("listening");
@@ -87,7 +89,19 @@ impl Process {
         let namespace = namespace.unwrap_or_else(|| "kubeflow-system".into());
         let pod_name = identity("POD_NAME", "/etc/hostname").unwrap_or_else(|| "trainyard".into());
         let cert_dir = flags.cert_dir.clone();
-        Ok(Self { config, namespace, pod_name, api, certificate, cert_dir, readiness, stopping, tls, listening })
+        Ok(Self {
+            config,
+            namespace,
+            pod_name,
+            api,
+            certificate,
+            cert_dir,
+            readiness,
+            stopping,
+            signal,
+            tls,
+            listening,
+        })
     }
 
     /// Serves the certificate in `--cert-dir`, and each good replacement. The API server has the last word on the time.
@@ -128,20 +142,4 @@ impl Process {
 fn identity(variable: &str, file: &str) -> Option<String> {
     let trimmed = |text: String| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
     std::env::var(variable).ok().and_then(trimmed).or_else(|| std::fs::read_to_string(file).ok().and_then(trimmed))
-}
-
-/// The first signal asks for a clean stop. A second one ends the process at once.
-fn on_signal() -> std::io::Result<CancellationToken> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let stopping = CancellationToken::new();
-    let token = stopping.clone();
-    tokio::spawn(async move {
-        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
-        tracing::info!("stopping");
-        token.cancel();
-        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
-        tracing::warn!("stopping at once, on a second signal");
-        std::process::exit(1);
-    });
-    Ok(stopping)
 }

@@ -95,7 +95,7 @@ pub async fn run(flags: Flags) -> anyhow::Result<()> {
     let cluster = writer::Live { api: api.clone(), reads, reviews: reviews.clone() };
     let writer = Writer::start(cluster, queue.clone(), writes, metrics.clone());
 
-    let serving = Arc::new(Serving::new(process.stopping.clone()));
+    let serving = Arc::new(Serving::new(process.signal.clone()));
     let probed = serving.clone();
     process.readiness.require("lease", move || probed.is_accounted_for(Instant::now()));
     process.readiness.require("descriptors", || !descriptors::ran_out());
@@ -117,11 +117,11 @@ pub async fn run(flags: Flags) -> anyhow::Result<()> {
 
     let (namespace, certificate) = (process.namespace.clone(), process.certificate.clone());
     let host = lease::Live { api, namespace, certificate, server: server.clone() };
-    let replica = Replica { clock, arrivals, queue: queue.clone(), serving: serving.clone() };
+    let replica = Replica { clock, arrivals, queue: queue.clone(), serving };
     let flush_ended = CancellationToken::new();
     let lease = tokio::spawn(Lease::new(host, lease::name_for(&process), replica).keep(synced, flush_ended.clone()));
 
-    let signalled = serving.signal().await;
+    let signalled = process.signal.wait().await;
     sleep_until(signalled + SERVE_AFTER_SIGNAL).await;
 
     // A write may first need a review, so both budgets rise.

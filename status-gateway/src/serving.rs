@@ -1,16 +1,12 @@
 //! Whether clients should stay with this replica.
 
 use std::{
-    sync::{
-        OnceLock,
-        atomic::{AtomicI64, Ordering},
-    },
+    sync::atomic::{AtomicI64, Ordering},
     time::Duration,
 };
 
 use tokio::time::Instant;
-use tokio_util::sync::CancellationToken;
-use trainyard_platform::server::descriptors;
+use trainyard_platform::{StopSignal, server::descriptors};
 
 use crate::clock::micros_between;
 
@@ -21,13 +17,12 @@ pub struct Serving {
     start: Instant,
     /// In microseconds from `start`. A deadline needs nobody to act when a renewal hangs, and no lock in a request.
     accounted_until: AtomicI64,
-    stopping: CancellationToken,
-    signalled: OnceLock<Instant>,
+    signal: StopSignal,
 }
 
 impl Serving {
-    pub fn new(stopping: CancellationToken) -> Self {
-        Self { start: Instant::now(), accounted_until: 0.into(), stopping, signalled: OnceLock::new() }
+    pub fn new(signal: StopSignal) -> Self {
+        Self { start: Instant::now(), accounted_until: 0.into(), signal }
     }
 
     pub fn lease_was_renewed(&self) {
@@ -40,17 +35,11 @@ impl Serving {
     }
 
     pub fn sends_clients_away(&self, now: Instant) -> bool {
-        !self.is_accounted_for(now) || descriptors::ran_out() || self.stopping.is_cancelled()
-    }
-
-    /// Waits for the signal to stop, and returns when it came.
-    pub async fn signal(&self) -> Instant {
-        self.stopping.cancelled().await;
-        *self.signalled.get_or_init(Instant::now)
+        !self.is_accounted_for(now) || descriptors::ran_out() || self.signalled().is_some()
     }
 
     /// When the signal came, if it has.
     pub fn signalled(&self) -> Option<Instant> {
-        self.stopping.is_cancelled().then(|| *self.signalled.get_or_init(Instant::now))
+        self.signal.time()
     }
 }

@@ -233,4 +233,5 @@ def test_a_long_flush_keeps_the_term_and_promises_nothing_past_the_signal(plane,
         assert gateway.process.wait() == 0
     assert renewals[-1]["renewTime"] - signalled > timedelta(seconds=15), "longer than the Lease lasts"
     assert all(new["renewTime"] - old["renewTime"] < timedelta(seconds=6) for old, new in itertools.pairwise(renewals))
-    assert all(found["acquireTime"] == term and found[WRITTEN] <= signalled for found in renewals)
+    assert {found["acquireTime"] for found in renewals} == {term}
+    assert max(found[WRITTEN] for found in renewals) <= signalled

@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use k8s_openapi::jiff::Timestamp;
 use parking_lot::Mutex;
 use tokio::time::sleep;
+use trainyard_platform::StopSignal;
 use trainyard_shared::names::annotation::{FLUSHED, LAST_REPORT, OTHERS_WRITTEN_UNTIL, UNWRITABLE, WRITTEN_UNTIL};
 
 use super::*;
@@ -70,7 +71,7 @@ struct Rig {
     world: World,
     replica: Replica,
     conditions: Arc<Mutex<Conditions>>,
-    stopping: CancellationToken,
+    signal: StopSignal,
     flush_ended: CancellationToken,
 }
 
@@ -82,13 +83,13 @@ impl Rig {
     fn with_clock(clock: impl FnOnce(&World) -> Clock) -> Self {
         let world = World::new(1);
         world.add_replica(1000.0, 1000);
-        let (clock, stopping, flush_ended) = (clock(&world), CancellationToken::new(), CancellationToken::new());
-        let (arrivals, serving) = (Arc::new(Arrivals::new(clock.clone())), Arc::new(Serving::new(stopping.clone())));
+        let (clock, signal, flush_ended) = (clock(&world), StopSignal::default(), CancellationToken::new());
+        let (arrivals, serving) = (Arc::new(Arrivals::new(clock.clone())), Arc::new(Serving::new(signal.clone())));
         let replica = Replica { clock, arrivals, queue: world.queue(0), serving };
         let conditions: Arc<Mutex<Conditions>> = Arc::default();
         let lease = Lease::new(conditions.clone(), "lease".into(), replica.clone());
         tokio::spawn(lease.keep(watch::channel(true).1, flush_ended.clone()));
-        Self { world, replica, conditions, stopping, flush_ended }
+        Self { world, replica, conditions, signal, flush_ended }
     }
 
     fn last(&self) -> Written {
@@ -110,9 +111,9 @@ impl Rig {
         self.world.report(0, &token(job), false);
     }
 
-    async fn signal(&self) -> Micros {
-        self.stopping.cancel();
-        self.world.true_time(self.replica.serving.signal().await)
+    fn signal(&self) -> Micros {
+        self.signal.raise();
+        self.world.true_time(Instant::now())
     }
 
     async fn end_flush(&self) {
@@ -283,7 +284,7 @@ async fn without_descriptors_every_renewal_starts_a_term() {
 async fn a_long_flush_stays_in_its_term_and_promises_nothing_past_the_signal() {
     let rig = Rig::start();
     pass(1.0).await;
-    let signalled = rig.signal().await;
+    let signalled = rig.signal();
     pass(2.0).await;
     rig.report_for_broken_job(0, true);
     pass(14.0).await;
@@ -298,12 +299,23 @@ async fn a_long_flush_stays_in_its_term_and_promises_nothing_past_the_signal() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn the_signal_counts_from_when_it_came_however_late_it_is_heeded() {
+    let rig = Rig::start();
+    pass(1.0).await;
+    let signalled = rig.signal();
+    pass(0.5).await;
+    assert_eq!(rig.world.true_time(rig.signal.wait().await), signalled);
+    rig.end_flush().await;
+    assert_eq!(rig.last().time(WRITTEN_UNTIL), signalled);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_stop_that_loses_a_report_is_not_called_flushed() {
     let losses: [fn(&Rig); 2] = [|rig| rig.report_for_broken_job(0, true), |rig| rig.replica.arrivals.note_failure()];
     for lose_a_report in losses {
         let rig = Rig::start();
         pass(1.0).await;
-        rig.signal().await;
+        rig.signal();
         lose_a_report(&rig);
         rig.end_flush().await;
         assert!(!rig.last().has(FLUSHED));
