@@ -115,7 +115,7 @@ impl<R: Records> Recorder<R> {
 
     /// Logs what the flush didn't reach.
     pub fn abandon(&self) {
-        let jobs = self.unwritten.jobs_with_points();
+        let jobs = self.unwritten.unwritten_jobs();
         if jobs > 0 {
             tracing::warn!(jobs, "the latest points of some jobs' curves are lost");
         }

@@ -201,7 +201,7 @@ async fn a_flush_waits_for_the_statuses_and_gives_up_on_what_is_refused() {
     assert_eq!(server.0.lock().requests, 0);
     assert!(timeout(Duration::from_secs(25), replica.recorder.flush(20.0)).await.is_ok());
     assert!((1..300).all(|job| server.losses(job) == [1.0]));
-    assert_eq!(replica.unwritten.jobs_with_points(), 1);
+    assert_eq!(replica.unwritten.unwritten_jobs(), 1);
 }
 
 #[tokio::test(start_paused = true)]
@@ -211,7 +211,7 @@ async fn a_deleted_job_s_points_never_reach_its_successor_s_record() {
     replica.report(&reviewed(0), 1);
     replica.queue.observe(&key(0), job("another", false));
     pass(60.0).await;
-    assert_eq!((server.0.lock().requests, replica.unwritten.jobs_with_points()), (0, 0));
+    assert_eq!((server.0.lock().requests, replica.unwritten.unwritten_jobs()), (0, 0));
 }
 
 #[tokio::test(start_paused = true)]

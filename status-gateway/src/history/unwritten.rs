@@ -161,7 +161,7 @@ impl Unwritten {
         state.claims == 0 && state.lines.outlook() == Outlook::Empty
     }
 
-    pub fn jobs_with_points(&self) -> usize {
+    pub fn unwritten_jobs(&self) -> usize {
         self.state.lock().entries.values().filter(|entry| entry.has_points()).count()
     }
 
