@@ -6,7 +6,7 @@ use serde_json::Value;
 use trainyard_shared::quantity::Amount;
 
 use super::{
-    Variables,
+    quotes::KnownSecrets,
     secrets::{self, HIDDEN},
     settings::{self, Setting},
 };
@@ -42,14 +42,13 @@ impl Difference {
 pub fn differences(jobs: &[&Value]) -> Vec<Difference> {
     let all: Vec<_> = jobs.iter().map(|job| settings::of(job)).collect();
     let paths: BTreeSet<_> = all.iter().flat_map(|settings| settings.keys()).collect();
-    let variables: Vec<_> = jobs.iter().map(|job| Variables::of(job)).collect();
-    let at = |path: &String| {
-        difference(path, &all.iter().map(|settings| settings.get(path)).collect::<Vec<_>>(), &variables)
-    };
+    let known = KnownSecrets::of(jobs);
+    let at =
+        |path: &String| difference(path, &all.iter().map(|settings| settings.get(path)).collect::<Vec<_>>(), &known);
     paths.into_iter().filter_map(at).collect()
 }
 
-fn difference(path: &str, settings: &[Option<&Setting>], variables: &[Variables]) -> Option<Difference> {
+fn difference(path: &str, settings: &[Option<&Setting>], known: &KnownSecrets) -> Option<Difference> {
     let whole: Vec<_> = settings.iter().map(|setting| setting.map(|it| it.value.as_str())).collect();
     if whole.iter().all(|value| is_same(path, *value, whole[0])) {
         return None;
@@ -60,7 +59,7 @@ fn difference(path: &str, settings: &[Option<&Setting>], variables: &[Variables]
         // A key's lines don't look like one on their own, and nor does a value whose flag is elsewhere.
         secrets::is_secret(&setting.name, excerpt.line)
             || secrets::has_private_key(&setting.value)
-            || variables.iter().any(|of_job| of_job.are_quoted_in(excerpt.line))
+            || known.are_quoted_in(excerpt.line)
     });
     let mut shown = told_apart(shortened(&excerpts), &present).into_iter();
     let values = whole.iter().map(|value| value.and_then(|_| shown.next())).collect();

@@ -2,6 +2,7 @@
 
 use std::{cmp::Reverse, collections::HashSet};
 
+use aho_corasick::AhoCorasick;
 use serde_json::Value;
 
 use super::secrets::{self, HIDDEN};
@@ -27,7 +28,11 @@ struct Candidate {
 impl Candidate {
     fn is_secret_in(&self, text: &str) -> bool {
         let is_quoted = text.contains(&self.written) || text.contains(&self.received);
-        is_quoted && (self.is_of_a_private_key || secrets::is_secret_anywhere(&self.name, &self.written))
+        is_quoted && self.is_secret()
+    }
+
+    fn is_secret(&self) -> bool {
+        self.is_of_a_private_key || secrets::is_secret_anywhere(&self.name, &self.written)
     }
 }
 
@@ -49,12 +54,12 @@ impl Variables {
 
     fn searching(job: &Value, is_of_interest: &dyn Fn(&str) -> bool) -> Self {
         let mut variables = Self::default();
-        variables.collect(&job["spec"]);
         variables.search(&job["spec"], is_of_interest);
         variables.0.sort_by_key(|candidate| Reverse(candidate.received.len()));
         variables
     }
 
+    /// The trainer has variables, and so have the initializers and any container of a patch.
     fn search(&mut self, part: &Value, is_of_interest: &dyn Fn(&str) -> bool) {
         match part {
             Value::String(text) => {
@@ -62,20 +67,13 @@ impl Variables {
                 lines.flat_map(secrets::within).for_each(|(name, value)| self.add(name, value));
             }
             Value::Array(items) => items.iter().for_each(|item| self.search(item, is_of_interest)),
-            Value::Object(fields) => fields.values().for_each(|field| self.search(field, is_of_interest)),
-            _ => {}
-        }
-    }
-
-    /// The trainer has variables, and so have the initializers and any container of a patch.
-    fn collect(&mut self, spec: &Value) {
-        match (spec, spec["name"].as_str(), spec["value"].as_str()) {
-            (_, Some(name), Some(value)) => self.add(name, value),
-            (Value::Array(items), ..) => items.iter().for_each(|item| self.collect(item)),
-            (Value::Object(fields), ..) => {
-                let words = ["command", "args"].into_iter().filter_map(|field| spec[field].as_array()).flatten();
+            Value::Object(fields) => {
+                if let (Some(name), Some(value)) = (part["name"].as_str(), part["value"].as_str()) {
+                    self.add(name, value);
+                }
+                let words = ["command", "args"].into_iter().filter_map(|field| part[field].as_array()).flatten();
                 self.add_command_line(words.filter_map(Value::as_str));
-                fields.values().for_each(|field| self.collect(field));
+                fields.values().for_each(|field| self.search(field, is_of_interest));
             }
             _ => {}
         }
@@ -120,10 +118,6 @@ impl Variables {
         }
     }
 
-    pub fn are_quoted_in(&self, text: &str) -> bool {
-        self.0.iter().any(|candidate| candidate.is_secret_in(text))
-    }
-
     pub fn hide_in(&self, text: &str) -> String {
         let quoted = self.0.iter().filter(|candidate| candidate.is_secret_in(text));
         quoted.fold(text.into(), |text, secret| text.replace(&secret.written, HIDDEN).replace(&secret.received, HIDDEN))
@@ -145,6 +139,22 @@ impl Variables {
             }
             _ => {}
         }
+    }
+}
+
+/// The secrets of several jobs, for checking many texts at a cost that doesn't grow with their number.
+pub struct KnownSecrets(Option<AhoCorasick>);
+
+impl KnownSecrets {
+    pub fn of(jobs: &[&Value]) -> Self {
+        let secrets = jobs.iter().flat_map(|job| Variables::of(job).0).filter(Candidate::is_secret);
+        let spellings: HashSet<_> = secrets.flat_map(|secret| [secret.written, secret.received]).collect();
+        Self(AhoCorasick::new(spellings).ok())
+    }
+
+    /// If there are too many to search for, which takes gigabytes, every text may quote one.
+    pub fn are_quoted_in(&self, text: &str) -> bool {
+        self.0.as_ref().is_none_or(|secrets| secrets.is_match(text))
     }
 }
 

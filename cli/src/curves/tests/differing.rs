@@ -106,3 +106,13 @@ fn a_secret_is_hidden_apart_from_its_flag_too() {
     let below = trainers(secrets.map(|it| json!({"command": ["sh", "-c", format!("train --api-key \\\n  {it}")]})));
     assert_eq!(below, ["trainer.command[-c]: (hidden) | (hidden)"]);
 }
+
+#[test]
+fn one_jobs_secret_is_hidden_where_another_job_quotes_it() {
+    let secret = json!({"name": "PASSWORD", "value": "sword$$fish"});
+    let quoting = |text: &str| json!({"env": [{"name": "NOTE", "value": text}]});
+    let with_note = |text| trainers([json!({"env": [secret]}), quoting(text)]).remove(0);
+    assert_eq!(with_note("a sword$$fish"), "trainer.env[NOTE]: - | (hidden)");
+    assert_eq!(with_note("a sword$fish"), "trainer.env[NOTE]: - | (hidden)");
+    assert_eq!(with_note("a barracuda"), "trainer.env[NOTE]: - | a barracuda");
+}
