@@ -4,7 +4,7 @@ import argparse
 import resource
 from collections.abc import Iterable, Iterator
 
-from benchmarks.gateway import crowded, curves, measures
+from benchmarks.gateway import crowded, curves, live_metrics, measures
 from benchmarks.table import Row, print_table
 from harness.control_plane import ControlPlane
 
@@ -12,8 +12,9 @@ PARTS = {
     "baseline": measures.against_baseline,
     "scale": measures.scale,
     "memory": curves.peak_memory,
-    "remote-write": curves.remote_write_cost,
-    "freshness": curves.freshness,
+    "remote-write": live_metrics.remote_write_cost,
+    "dead-receiver": live_metrics.dead_receiver,
+    "freshness": live_metrics.freshness,
     "replicas": measures.replicas,
     "fairness": measures.fairness,
     "crowd": crowded.among_a_crowd,

@@ -35,17 +35,20 @@ def gateway(plane: ControlPlane, qps: int = WRITES[0], burst: int = WRITES[1], *
     return Gateway(plane, {"statusServer": {"qps": qps, "burst": burst, "tokenReview": reviews, **settings}})
 
 
+def in_turns(ours: Gateway, baseline: Baseline, load: Callable[[Sequence[Target]], Outcome]) -> tuple[Outcome, Outcome]:
+    """The gateway's outcome, and the baseline's."""
+    turns = [(load([baseline]), load([ours])) for _ in range(TURNS)]
+    bare, measured = (sum(side, Outcome()) for side in zip(*turns, strict=True))
+    return measured, bare
+
+
 def against_baseline(plane: ControlPlane) -> Iterator[Row]:
     fleet, baseline = Fleet(plane, 1000), Baseline(plane)
     with gateway(plane) as ours:
 
-        def in_turns(load: Callable[[Sequence[Target]], Outcome]) -> tuple[Outcome, Outcome, Ages]:
-            turns = [(load([baseline]), load([ours])) for _ in range(TURNS)]
-            bare, measured = (sum(side, Outcome()) for side in zip(*turns, strict=True))
-            return measured, bare, fleet.ages()
-
         def efficiency(measure: str, least: float, load: Callable[[Sequence[Target]], Outcome]) -> Row:
-            measured, bare, ages = in_turns(load)
+            measured, bare = in_turns(ours, baseline, load)
+            ages = fleet.ages()
             cost, bare_cost = measured.cpu_micros_per_report, bare.cpu_micros_per_report
             result = f"{bare_cost / cost:.0%} ({1e6 / cost:,.0f} and {1e6 / bare_cost:,.0f}){refusals(measured, bare)}"
             return Row(measure, f"at least {least:.0%} of the baseline", result, str(ages), bare_cost / cost >= least)
@@ -63,7 +66,8 @@ def against_baseline(plane: ControlPlane) -> Iterator[Row]:
             0.85,
             lambda server: post(fleet, server, 500, 2, 200, reconnect=True),
         )
-        measured, bare, ages = in_turns(lambda server: post(fleet, server, 100 * WRITES[0], 2, 1000))
+        measured, bare = in_turns(ours, baseline, lambda server: post(fleet, server, 100 * WRITES[0], 2, 1000))
+        ages = fleet.ages()
         ratio = measured.p99_millis / bare.p99_millis
         yield Row(
             "p99 latency at 100 times the write budget",
