@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from benchmarks.gateway.curves import MANY, fill, memory_limit
 from benchmarks.gateway.fleet import Ages, Fleet
 from benchmarks.gateway.load import Baseline, Outcome, post
-from benchmarks.gateway.measures import INTERVAL, REVIEWS, WRITES, Row, gateway, in_turns, refusals
+from benchmarks.gateway.measures import INTERVAL, REVIEWS, WRITES, Row, gateway, in_turns, latency_row, refusals
 from harness import memory, wait
 from harness.control_plane import ControlPlane
 from harness.remote_write import Prometheus
@@ -92,15 +92,7 @@ def dead_receiver(plane: ControlPlane) -> Iterator[Row]:
         ages,
         peak <= 1.05 * settled and peak <= limit,
     )
-    ratio = measured.p99_millis / bare.p99_millis
-    yield Row(
-        "p99 latency meanwhile",
-        "at most 3 times the baseline's; none refused",
-        f"{ratio:.2f} times ({measured.p99_millis:.2f} ms and {bare.p99_millis:.2f} ms); "
-        f"{total.refused} of {total.answers.total():,} refused",
-        ages,
-        ratio <= 3 and not total.refused,
-    )
+    yield latency_row("p99 latency meanwhile", measured, bare, total, ages)
 
 
 def freshness(plane: ControlPlane) -> Iterator[Row]:

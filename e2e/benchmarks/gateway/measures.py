@@ -42,6 +42,19 @@ def in_turns(ours: Gateway, baseline: Baseline, load: Callable[[Sequence[Target]
     return measured, bare
 
 
+def latency_row(measure: str, measured: Outcome, bare: Outcome, total: Outcome, ages: str) -> Row:
+    """`total` has every report that must not have been refused."""
+    ratio = measured.p99_millis / bare.p99_millis
+    return Row(
+        measure,
+        "at most 3 times the baseline's; none refused",
+        f"{ratio:.2f} times ({measured.p99_millis:.2f} ms and {bare.p99_millis:.2f} ms); "
+        f"{total.refused} of {total.answers.total():,} refused",
+        ages,
+        ratio <= 3 and not total.refused,
+    )
+
+
 def against_baseline(plane: ControlPlane) -> Iterator[Row]:
     fleet, baseline = Fleet(plane, 1000), Baseline(plane)
     with gateway(plane) as ours:
@@ -68,15 +81,7 @@ def against_baseline(plane: ControlPlane) -> Iterator[Row]:
         )
         measured, bare = in_turns(ours, baseline, lambda server: post(fleet, server, 100 * WRITES[0], 2, 1000))
         ages = fleet.ages()
-        ratio = measured.p99_millis / bare.p99_millis
-        yield Row(
-            "p99 latency at 100 times the write budget",
-            "at most 3 times the baseline's; none refused",
-            f"{ratio:.2f} times ({measured.p99_millis:.2f} ms and {bare.p99_millis:.2f} ms); "
-            f"{measured.refused} of {measured.answers.total():,} refused",
-            str(ages),
-            ratio <= 3 and not measured.refused,
-        )
+        yield latency_row("p99 latency at 100 times the write budget", measured, bare, measured, str(ages))
 
         def spent(resources: Sequence[str], qps: float, burst: float) -> tuple[int, float]:
             """The count, and the highest share of what the budget had allowed up to any moment."""
