@@ -21,6 +21,11 @@ def chart_values(role: str) -> Object:
     return dict(yaml.safe_load((helm.CHART / "values.yaml").read_text())[role])
 
 
+def memory_limit(role: str) -> int:
+    limit = chart_values(role)["resources"]["limits"]["memory"]
+    return int(limit[:-2]) * {"Mi": MIB, "Gi": 1024 * MIB}[limit[-2:]]
+
+
 @dataclass
 class Vitals:
     limit_bytes: int
@@ -44,8 +49,7 @@ def watched(server: Server) -> Iterator[Vitals]:
     The figures are complete after the block.
     """
     values = chart_values(server.role)
-    limit = values["resources"]["limits"]["memory"]
-    vitals, done = Vitals(int(limit[:-2]) * {"Mi": MIB, "Gi": 1024 * MIB}[limit[-2:]]), threading.Event()
+    vitals, done = Vitals(memory_limit(server.role)), threading.Event()
 
     def passes(probe: str) -> bool:
         try:

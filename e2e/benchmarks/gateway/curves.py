@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-import yaml
-
 from benchmarks.gateway.fleet import Fleet
 from benchmarks.gateway.load import Outcome, post
 from benchmarks.gateway.measures import INTERVAL, Row, gateway, refusals
-from harness import memory, project
+from benchmarks.vitals import memory_limit
+from harness import memory
 from harness.control_plane import ControlPlane
 from harness.servers import Gateway
 
@@ -27,7 +26,7 @@ def peak_memory(plane: ControlPlane) -> Iterator[Row]:
         full = fill(fleet, ours)
         of_curves, peak = ours.metrics().total("trainyard_gateway_history_bytes"), memory.peak_bytes(ours.process.pid)
         ages = str(fleet.ages())
-    per_job, limit = (peak - idle) / MANY / 1024, memory_limit()
+    per_job, limit = (peak - idle) / MANY / 1024, memory_limit("gateway")
     yield Row(
         f"Peak memory at {MANY:,} jobs, with each one's share for curves used up",
         f"under 8 KiB per job; within the chart's {limit >> 20:,} MiB",
@@ -41,9 +40,3 @@ def peak_memory(plane: ControlPlane) -> Iterator[Row]:
 def fill(fleet: Fleet, ours: Gateway) -> Outcome:
     """Every job reports as often as the SDK may, until its share for curves is used up."""
     return post(fleet, [ours], MANY / INTERVAL, FILLING_ROUNDS * INTERVAL, 1000)
-
-
-def memory_limit() -> int:
-    values = yaml.safe_load((project.ROOT / "charts/trainyard/values.yaml").read_text())
-    limit = values["gateway"]["resources"]["limits"]["memory"]
-    return int(limit[:-2]) << {"Mi": 20, "Gi": 30}[limit[-2:]]

@@ -6,10 +6,11 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from benchmarks.gateway.curves import MANY, fill, memory_limit
+from benchmarks.gateway.curves import MANY, fill
 from benchmarks.gateway.fleet import Ages, Fleet
 from benchmarks.gateway.load import Baseline, Outcome, post
 from benchmarks.gateway.measures import INTERVAL, REVIEWS, WRITES, Row, gateway, in_turns, latency_row, refusals
+from benchmarks.vitals import memory_limit
 from harness import memory, wait
 from harness.control_plane import ControlPlane
 from harness.remote_write import Prometheus
@@ -84,7 +85,7 @@ def dead_receiver(plane: ControlPlane) -> Iterator[Row]:
         ages = str(fleet.ages())
     if waiting < 0.95 * MANY:
         raise RuntimeError(f"only {waiting:,.0f} jobs waited for the receiver, so the figures mean nothing")
-    total, limit = filling + filled + measured, memory_limit()
+    total, limit = filling + filled + measured, memory_limit("gateway")
     yield Row(
         f"Peak memory at {MANY:,} jobs with curves, while the remote write receiver hangs",
         f"no more than 5% of growth once the curves are full; within the chart's {limit >> 20:,} MiB",
